@@ -1,0 +1,1 @@
+"""Candidates, features, scores and the decision: arrays in, arrays out."""

@@ -1,0 +1,38 @@
+"""What an analysis returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One direction that could be up."""
+
+    up: np.ndarray  # (3,) unit vector
+    score: float  # 0 to 1
+    exact: bool = True  # a flat base fixes it; otherwise it is good to a few degrees
+    twins: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # the same answer, by symmetry
+
+
+@dataclass(frozen=True, eq=False)
+class Upright:
+    """The directions that could be up, best first, in the frame of the input."""
+
+    candidates: tuple[Candidate, ...]
+    confidence: float  # probability that `up` is right
+    natural: float  # probability that the shape has an upright at all
+    method: str
+    backend: str  # what drew the views: "gpu" or "rays"
+    strays: np.ndarray  # indices of the input's vertices that were ignored: specks and loose vertices
+
+    @property
+    def up(self) -> np.ndarray:
+        return self.candidates[0].up
+
+    def turned(self, rotation: np.ndarray) -> Upright:
+        """The result for the same shape after an orthogonal (3, 3) matrix, mirrors included."""
+        candidates = (replace(c, up=rotation @ c.up, twins=c.twins @ rotation.T) for c in self.candidates)
+        return replace(self, candidates=tuple(candidates))
