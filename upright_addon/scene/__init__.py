@@ -1,0 +1,1 @@
+"""Reading assets from a Blender scene, and turning them in it."""

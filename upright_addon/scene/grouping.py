@@ -1,0 +1,192 @@
+"""Which unparented pieces are parts of one model.
+
+Pieces that touch belong together, with three exceptions: models piled up in one spot, things that stand
+on a floor, and whole models that happen to meet. In doubt they are joined, since a model that is left
+lying costs a click and one that is torn apart may go unnoticed.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import Object
+
+from .pieces import Piece
+
+PART_GAP = 0.03  # of the larger piece's size: a wheel need not touch its arch
+MODEL_GAP = 0.003  # the same, between two pieces that could each be a whole model
+CROWD = 4  # this many pieces in one spot are hardly one model's layers
+SURE_PILE = 12  # and this many are a pile whatever lies around them
+
+
+class Groups:
+    """Disjoint sets of the numbers below `count`."""
+
+    def __init__(self, count: int) -> None:
+        self.label = np.arange(count)
+
+    def join(self, first: int, second: int) -> None:
+        if not self.together(first, second):
+            self.label[self.label == self.label[second]] = self.label[first]
+
+    def together(self, first: int, second: int) -> bool:
+        return bool(self.label[first] == self.label[second])
+
+    def lists(self) -> list[list[int]]:
+        members = defaultdict(list)
+        for index, label in enumerate(self.label.tolist()):
+            members[label].append(index)
+        return list(members.values())
+
+
+def group_pieces(pieces: Sequence[Piece]) -> list[list[int]]:
+    """The indices of the pieces of each model."""
+    groups = Groups(len(pieces))
+    usable = [index for index, piece in enumerate(pieces) if piece.size]
+    for cluster in _clusters([pieces[index] for index in usable]):
+        indices = [usable[index] for index in cluster]
+        if len(indices) > 1:
+            for model in _models([pieces[index] for index in indices]):
+                for index in model[1:]:
+                    groups.join(indices[model[0]], indices[index])
+    return groups.lists()
+
+
+def name_stem(obj: Object) -> str:
+    """The object's name without the number that Blender adds to keep it unique."""
+    return re.sub(r"\.\d+$", "", obj.name)
+
+
+class _Boxes:
+    """The pieces' boxes as arrays, to compare one with all the others at once."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self.pieces = pieces
+        self.low = np.array([piece.low - PART_GAP * piece.size for piece in pieces]).T.copy()
+        self.high = np.array([piece.high + PART_GAP * piece.size for piece in pieces]).T.copy()
+
+    def near(self, index: int) -> np.ndarray:
+        """Mask of the pieces within reach of this one, itself included."""
+        return ((self.low <= self.high[:, index, None]) & (self.high >= self.low[:, index, None])).all(axis=0)
+
+
+def _clusters(pieces: Sequence[Piece]) -> list[list[int]]:
+    boxes, groups = _Boxes(pieces), Groups(len(pieces))
+    for index in range(len(pieces)):
+        for other in np.flatnonzero(boxes.near(index) & (groups.label != groups.label[index])):
+            groups.join(index, other)
+    return groups.lists()
+
+
+def _models(pieces: Sequence[Piece]) -> list[list[int]]:
+    boxes, groups = _Boxes(pieces), Groups(len(pieces))
+    piled = _piled(pieces)
+    _join_seams(pieces, np.flatnonzero(piled).tolist(), groups)
+    loose = np.flatnonzero(~piled).tolist()
+    for index in loose:
+        for other in np.flatnonzero((boxes.near(index) & ~piled)[:index]):
+            if not groups.together(index, other) and _one_model(pieces[index], pieces[other]):
+                groups.join(index, other)
+
+    # A loose part in a pile touches many models. It goes with one at most: its nearest relative.
+    claimed: set[int] = set()
+    for index in loose:
+        piece = pieces[index]
+        near = np.flatnonzero(boxes.near(index) & piled).tolist()
+        near.sort(key=lambda other: abs(pieces[other].root.session_uid - piece.root.session_uid))
+        for other in near:
+            if index not in claimed and _related(piece, pieces[other]) and _one_model(piece, pieces[other]):
+                groups.join(other, index)
+                claimed.update(np.flatnonzero(groups.label == groups.label[index]).tolist())
+    return groups.lists()
+
+
+def _piled(pieces: Sequence[Piece]) -> np.ndarray:
+    """Mask of the pieces that take up the same spot, as models imported one after another do."""
+    origins = np.array([piece.matrix[:3, 3] for piece in pieces])
+    centres = np.array([piece.centre for piece in pieces])
+    on_origin = np.array([piece.box_distance(piece.matrix[:3, 3]) < piece.size / 10 for piece in pieces])
+    holds_centre = np.array([piece.box_distance(centres) == 0 for piece in pieces])
+    company = np.zeros(len(pieces), dtype=int)
+    for index, piece in enumerate(pieces):
+        same_origin = np.abs(origins - origins[index]).max(axis=1) < piece.size / 1000
+        stacked = holds_centre[index] & holds_centre[:, index]
+        company[index] = (stacked | (same_origin & on_origin & on_origin[index])).sum()
+
+    crowded = company >= CROWD
+    if crowded.sum() >= min(SURE_PILE, 0.6 * len(pieces)):
+        return crowded | (holds_centre[:, crowded].sum(axis=1) >= CROWD)  # whose origin lies elsewhere
+    if len(pieces) < CROWD and (company > 1).all():
+        pairs = [(piece, other) for piece in pieces for other in pieces if piece is not other]
+        return np.full(len(pieces), any(_runs_through(*pair) for pair in pairs))
+    return np.zeros(len(pieces), dtype=bool)
+
+
+def _runs_through(piece: Piece, other: Piece) -> bool:
+    """Whether one model stands in the middle of the other, unlike a pole in its base or a lining."""
+    if piece.is_block and other.is_block:
+        return False
+    if _are_copies(piece, other):
+        return True
+    overlap = np.maximum(np.minimum(piece.high, other.high) - np.maximum(piece.low, other.low), 0)
+    return bool(overlap.prod() > 0.3 * (piece.high - piece.low).prod()) and piece.touches(other, 0.0)
+
+
+def _join_seams(pieces: Sequence[Piece], indices: list[int], groups: Groups) -> None:
+    """Join pieces cut from one surface, as by material: they fill one spot, yet are one model."""
+    if not indices:
+        return
+    edges = np.concatenate([pieces[index].open_edges for index in indices])
+    owners = np.repeat(indices, [len(pieces[index].open_edges) for index in indices])
+    order = np.argsort(edges, kind="stable")
+    shared = np.flatnonzero(np.diff(edges[order]) == 0)
+    pairs = np.stack([owners[order[shared]], owners[order[shared + 1]]], axis=1)
+    for (first, second), count in zip(*np.unique(pairs, axis=0, return_counts=True), strict=True):
+        same_box = np.allclose(pieces[first].half, pieces[second].half, rtol=1e-4) and np.allclose(
+            pieces[first].centre - pieces[second].centre, 0, atol=pieces[first].size / 1e4
+        )
+        if count >= 3 and not same_box:  # a model imported twice also shares its edges
+            groups.join(first, second)
+
+
+def _one_model(first: Piece, second: Piece) -> bool:
+    small, large = sorted((first, second), key=lambda piece: piece.size)
+    if _stands_on(small, large):
+        return False
+    gap = min(PART_GAP * large.size, small.size / 4)
+    if np.allclose(small.matrix, large.matrix, rtol=0, atol=1e-5):
+        # One file's groups share a transform, so their boxes need only meet.
+        if min(large.box_distance(small.points).min(), small.box_distance(large.points).min()) <= gap:
+            return True
+    elif large.size < 2 * small.size and not small.is_block and not large.is_block:
+        wrapped = small.root.type == large.root.type == "EMPTY"
+        share_an_axis = np.abs(small.geometry.frame.T @ large.geometry.frame).max() > 0.9999
+        if wrapped or _are_copies(small, large) or not share_an_axis:
+            return False
+        gap = MODEL_GAP * large.size
+    return small.touches(large, gap)
+
+
+def _stands_on(small: Piece, large: Piece) -> bool:
+    extent = (small.high - small.low).max()
+    within = (small.centre[:2] > large.low[:2]).all() and (small.centre[:2] < large.high[:2]).all()
+    if not within or (large.high - large.low)[:2].min() < 2.5 * extent or large.floor_height is None:
+        return False
+    return bool(small.low[2] - extent / 10 < large.floor_height < small.high[2])
+
+
+def _are_copies(first: Piece, second: Piece) -> bool:
+    return first.geometry.key == second.geometry.key
+
+
+def _related(first: Piece, second: Piece) -> bool:
+    """Whether they have a material in common, or the stem of a name."""
+    traits = [
+        {slot.material for obj in piece.voters for slot in obj.material_slots if slot.material}
+        | {name_stem(piece.root)}
+        for piece in (first, second)
+    ]
+    return bool(traits[0] & traits[1])

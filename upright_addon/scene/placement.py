@@ -1,0 +1,87 @@
+"""Where a turned asset ends up."""
+
+from __future__ import annotations
+
+import numpy as np
+
+PLACEMENTS = ("AUTO", "FLOOR", "GROUND", "ORIGIN")
+BASE_TOLERANCE = 0.02  # of the height: how near its origin a base counts as on it
+
+
+def place(
+    rotation: np.ndarray,
+    vertices: np.ndarray,
+    origin: np.ndarray,
+    *,
+    placement: str = "AUTO",
+    square_heading: bool = False,
+) -> np.ndarray:
+    """The rigid (4, 4) change of world space that turns an asset by the (3, 3) `rotation`.
+
+    `vertices` (n, 3) are what rests on the floor, so without specks, and `origin` is the asset's; both
+    are from before the turn. `placement` is one of:
+
+    - "ORIGIN": the origin stays.
+    - "FLOOR": the asset stays over the same spot, and its lowest point at the same height.
+    - "GROUND": the same, with its lowest point on Z = 0.
+    - "AUTO": "ORIGIN" if that puts the base at the origin's height, otherwise "FLOOR".
+    """
+    if placement not in PLACEMENTS:
+        raise ValueError(f"placement must be one of {', '.join(PLACEMENTS)}, not {placement!r}")
+    origin = np.asarray(origin, dtype=np.float64)
+    before = (vertices - origin).T
+    if square_heading:
+        rotation = _about_z(-_heading((rotation @ before)[:2].T)) @ rotation
+    after = rotation @ before
+    low, high = after.min(axis=1), after.max(axis=1)
+
+    shift = np.zeros(3)
+    base_on_origin = abs(low[2]) <= BASE_TOLERANCE * (high[2] - low[2])
+    if placement in {"FLOOR", "GROUND"} or (placement == "AUTO" and not base_on_origin):
+        old_low, old_high = before.min(axis=1), before.max(axis=1)
+        shift = (old_low + old_high - low - high) / 2
+        shift[2] = (-origin[2] if placement == "GROUND" else old_low[2]) - low[2]
+
+    motion = np.identity(4)
+    motion[:3, :3] = rotation
+    motion[:3, 3] = origin + shift - rotation @ origin
+    return motion
+
+
+def _about_z(angle: float) -> np.ndarray:
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+
+
+def _heading(points: np.ndarray) -> float:
+    """The angle, within 45 degrees either way, by which (n, 2) `points` are askew to the axes."""
+    points = points[:: len(points) // 200_000 + 1]
+    points = points - points.mean(axis=0)
+    around = np.radians(np.arange(360))
+    directions = np.stack([np.cos(around), np.sin(around)], axis=1)
+    outline = points[[np.argmax(points @ direction) for direction in directions]]
+
+    def reach(angle: float) -> np.ndarray:
+        """How far the outline reaches in each direction, from the centre of its box at that angle."""
+        turned = outline @ _about_z(angle)[:2, :2]
+        return ((turned - (turned.min(axis=0) + turned.max(axis=0)) / 2) @ directions.T).max(axis=0)
+
+    def lopsidedness(angle: float) -> float:
+        radii = reach(angle)
+        mirrors = (np.roll(radii[::-1], 1), np.roll(radii[::-1], 181))
+        return min(np.abs(radii - mirror).max() for mirror in mirrors) / radii.max()
+
+    # The smallest box has a side along an edge of the outline.
+    edges = outline - np.roll(outline, 1, axis=0)
+    angles = np.append(0.0, np.unique(np.arctan2(edges[:, 1], edges[:, 0])))
+    areas = np.array([np.ptp(outline @ _about_z(angle)[:2, :2], axis=0).prod() for angle in angles])
+    if np.ptp(reach(0.0)) < 0.02 * reach(0.0).max():  # round, so it has no heading
+        return 0.0
+    angle = angles[np.argmax(areas <= areas.min() * (1 + 1e-6))]
+
+    # An aircraft fits a diagonal box best, but faces along its mirror line.
+    axis = np.linalg.eigh(points.T @ points)[1][:, 1]
+    principal = np.arctan2(axis[1], axis[0])
+    if lopsidedness(principal) < 0.02 < lopsidedness(angle):
+        angle = principal
+    return float((angle + np.pi / 4) % (np.pi / 2) - np.pi / 4)
