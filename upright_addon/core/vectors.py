@@ -1,0 +1,65 @@
+"""Small array helpers for directions and triangles."""
+
+from __future__ import annotations
+
+import numpy as np
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    """(..., 3) to (...), several times quicker than `np.linalg.norm`."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """(..., 3) scaled to length 1; zero vectors stay zero."""
+    return vectors / np.maximum(lengths(vectors), 1e-30)[..., None]
+
+
+def cosine(degrees: float) -> float:
+    return float(np.cos(np.radians(degrees)))
+
+
+def frame_about(axis: np.ndarray) -> np.ndarray:
+    """A right-handed (3, 3) frame whose last row is the unit vector `axis`."""
+    first = unit(np.cross(np.eye(3)[np.argmin(np.abs(axis))], axis))
+    return np.array([first, np.cross(axis, first), axis])
+
+
+def area_vectors(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """(m, 3) normals, each as long as its triangle's area."""
+    first, second, third = (vertices.take(corner, axis=0) for corner in triangles.T)
+    return np.cross(second - first, third - first) / 2
+
+
+def centroids(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    first, second, third = (vertices.take(corner, axis=0) for corner in triangles.T)
+    return (first + second + third) / 3
+
+
+def extent(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The low and high corners of (n, 3) points. numpy reduces columns one by one far more quickly."""
+    return np.array([c.min() for c in points.T]), np.array([c.max() for c in points.T])
+
+
+def sum_by(labels: np.ndarray, rows: np.ndarray, count: int = 0) -> np.ndarray:
+    """Add up the (n, k) `rows` that share a label."""
+    return np.stack([np.bincount(labels, column, count) for column in rows.T], axis=1)
+
+
+def principal_axes(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Rows: the axes of the weighted second moment about the origin, longest first."""
+    return np.linalg.eigh((vectors.T * weights) @ vectors)[1].T[::-1]
+
+
+def spread_directions(count: int) -> np.ndarray:
+    """(count, 3) directions spread evenly over the upper half of the sphere."""
+    steps = np.arange(count) + 0.5
+    height, turn = steps / count, steps * np.pi * (3 - np.sqrt(5))
+    radius = np.sqrt(1 - height**2)
+    return np.stack([radius * np.cos(turn), radius * np.sin(turn), height], axis=1)
+
+
+def evenly_by_weight(weights: np.ndarray, count: int) -> np.ndarray:
+    """`count` indices, each as often as its share of the weight; no randomness."""
+    total = np.cumsum(weights)
+    return np.searchsorted(total, (np.arange(count) + 0.5) * (total[-1] / count))

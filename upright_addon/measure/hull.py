@@ -1,0 +1,41 @@
+"""The convex hull, by Blender's own bmesh operator."""
+
+from __future__ import annotations
+
+import bmesh
+import numpy as np
+
+from ..core.measured import Hull
+from ..core.vectors import area_vectors, lengths, spread_directions, unit
+from ..errors import UprightError
+
+_PROBES = np.concatenate([np.eye(3), spread_directions(160)]).astype(np.float32)
+
+
+def convex_hull(points: np.ndarray, *, quick: bool = False) -> Hull:
+    """The hull of (n, 3) points that lie on their principal axes; `quick` takes only the outermost."""
+    # The operator rounds to a grid, which would flatten a thin shape: give it a plump one.
+    plump = (points / np.maximum(np.abs(points).max(axis=0), 1e-9)).astype(np.float32)
+    if quick and len(points) > 2 * len(_PROBES):
+        reach = _PROBES @ plump.T
+        outermost = np.unique([reach.argmin(axis=1), reach.argmax(axis=1)])
+        points, plump = points[outermost], plump[outermost]
+
+    mesh = bmesh.new()
+    try:
+        for place in plump.tolist():
+            mesh.verts.new(place)
+        mesh.verts.index_update()
+        bmesh.ops.convex_hull(mesh, input=mesh.verts[:])
+        faces = [vertex.index for face in mesh.faces for vertex in face.verts]
+    finally:
+        mesh.free()
+    if not faces:
+        raise UprightError("it is too thin to have a convex hull")
+
+    used, corners = np.unique(faces, return_inverse=True)
+    points, triangles = points[used], corners.reshape(-1, 3)
+    vectors = area_vectors(points, triangles)
+    inwards = np.einsum("ij,ij->i", vectors, points[triangles[:, 0]] - points.mean(axis=0)) < 0
+    vectors[inwards] *= -1
+    return Hull(points, triangles, unit(vectors), lengths(vectors))
