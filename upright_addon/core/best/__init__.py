@@ -1,0 +1,1 @@
+"""The default method: wider candidates, richer features and an ensemble of neural networks."""

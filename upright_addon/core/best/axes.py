@@ -1,0 +1,127 @@
+"""Propose the axes that could be vertical, each with a heading. Either end of an axis can be up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from mathutils.geometry import box_fit_2d
+
+from ..bases import planar_regions
+from ..measured import Hull, Shape
+from ..vectors import centroids, cosine, evenly_by_weight, frame_about, lengths, principal_axes, unit
+from .sample import Sample
+from .symmetry import Symmetry, mirrors
+
+MOST_AXES = 16
+SAME_DEGREES = 5.0
+SOURCES = ("plane", "edge", "cross", "base", "principal", "normal_moment", "side_box")
+
+
+@dataclass(frozen=True)
+class Axes:
+    frames: np.ndarray  # (a, 3, 3) rows: across the best mirror plane, along it, and the axis
+    nearness: np.ndarray  # (a, len(SOURCES)) from 0 to 1: how closely each source agrees
+
+
+def propose(shape: Shape, hull: Hull, sample: Sample, symmetry: Symmetry) -> Axes:
+    normals = sample.normals[evenly_by_weight(sample.weights, 1000)]
+    planes = dominant_directions(normals, 4, 10 if shape.is_rough else 3)
+    edges = np.empty((0, 3)) if shape.is_rough else dominant_directions(_edge_directions(shape), 3, 3)
+    moment = principal_axes(sample.normals, sample.weights)
+    strong = np.concatenate([planes[:2], edges[:2], np.eye(3), moment])
+    mirror = strong[symmetry.scores(mirrors(strong)).argmax()]
+    crosses = np.concatenate([np.cross(planes[:1], planes[1:3]), np.cross(mirror, [*edges[:2], *planes[:2]])])
+    crosses = unit(crosses[lengths(crosses) > 0.5])
+    bases = _resting_normals(hull)
+    side_box = _side_box(hull, mirror)
+
+    sources = (planes, edges, crosses, bases, np.eye(3), moment, side_box)
+    by_trust = [
+        planes[:3],
+        bases[:1],
+        edges,
+        crosses,
+        bases[1:4],
+        np.eye(3),
+        moment,
+        side_box,
+        planes[3:],
+        bases[4:],
+    ]
+    axes = _distinct(np.concatenate(by_trust), SAME_DEGREES)[:MOST_AXES]
+    angles = [np.arccos(np.abs(axes @ s.T).max(axis=1, initial=0).clip(max=1)) for s in sources]
+    nearness = np.exp(-np.degrees(np.stack(angles, axis=1)) / 4)
+    return Axes(_with_headings(axes, normals, hull, symmetry), nearness)
+
+
+def dominant_directions(directions: np.ndarray, most: int, degrees: float) -> np.ndarray:
+    """Up to `most` lines, strongest first, around which the (n, 3) unit `directions` crowd."""
+    seeds = directions[:: max(len(directions) // 128, 1)]
+    agreement = seeds.astype(np.float32) @ directions.T.astype(np.float32)
+    closeness = np.maximum(np.abs(agreement) - np.float32(cosine(degrees)), 0)
+    strength = closeness.sum(axis=1)
+    found = []
+    for _ in range(most):
+        best = strength.argmax()
+        if strength[best] <= 0:
+            break
+        found.append((closeness[best] * np.sign(agreement[best])) @ directions)
+        strength[np.abs(seeds @ seeds[best]) > cosine(2 * degrees)] = 0
+    return unit(np.reshape(found, (-1, 3)))
+
+
+def _edge_directions(shape: Shape) -> np.ndarray:
+    """Edges, each as often as its length asks. A triangle's longest is left out: it is mostly a diagonal."""
+    corners = shape.vertices.take(shape.triangles[:: len(shape.triangles) // 4000 + 1], axis=0)
+    sides = corners - corners[:, [1, 2, 0]]
+    weights = lengths(sides)
+    weights[np.arange(len(weights)), weights.argmax(axis=1)] = 0
+    return unit(sides.reshape(-1, 3)[evenly_by_weight(weights.ravel(), 600)])
+
+
+def _resting_normals(hull: Hull) -> np.ndarray:
+    """The normals of the hull's largest flat regions that the centre of mass lies over, or nearly."""
+    region, normals = planar_regions(hull, 14)
+    middles = centroids(hull.points, hull.triangles)
+    areas, balanced = [], []
+    for index, normal in enumerate(normals):
+        faces = region == index
+        areas.append(hull.areas[faces] @ np.maximum(hull.normals[faces] @ normal - cosine(5), 0))
+        middle = hull.areas[faces] @ middles[faces] / max(hull.areas[faces].sum(), 1e-30)
+        aside = middle - normal * (middle @ normal)
+        balanced.append(
+            (hull.points[hull.triangles[faces]] @ aside).min(initial=np.inf) < 0.05 * lengths(aside) + 1e-9
+        )
+    return _distinct(normals[np.argsort(-np.array(areas) * np.where(balanced, 1, 0.1))], SAME_DEGREES)[:7]
+
+
+def _side_box(hull: Hull, mirror: np.ndarray) -> np.ndarray:
+    """The sides of the smallest rectangle around the shape, seen square on to its mirror plane."""
+    plane = frame_about(mirror)[:2]
+    angle = box_fit_2d((hull.points @ plane.T).tolist())
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) @ plane
+
+
+def _distinct(directions: np.ndarray, degrees: float) -> np.ndarray:
+    alike = (np.abs(directions @ directions.T) > cosine(degrees)).tolist()
+    kept: list[int] = []
+    for index, row in enumerate(alike):
+        if not any(row[other] for other in kept):
+            kept.append(index)
+    return directions[kept]
+
+
+def _with_headings(axes: np.ndarray, normals: np.ndarray, hull: Hull, symmetry: Symmetry) -> np.ndarray:
+    """For each axis, the level direction that is most like the normal of a mirror plane and of walls."""
+    options = np.concatenate([axes, np.eye(3)])
+    walls = (np.abs(options @ normals.T) > cosine(10)).mean(axis=1)
+    merit = (
+        symmetry.scores(mirrors(options))
+        + 0.3 * np.sqrt(walls)
+        + 0.03 * np.ptp(options @ hull.points.T, axis=1)
+    )
+    tilt = np.abs(axes @ options.T)
+    across = options[(merit - 3 * np.maximum(tilt - 0.03, 0)).argmax(axis=1)]
+    along = unit(np.cross(axes, across))
+    return np.stack([np.cross(along, axes), along, axes], axis=1)

@@ -1,0 +1,260 @@
+"""Describe the shape as it would stand on each proposed axis.
+
+Every block of features has the shape (axes, channels, y, z), with values from 0 to 1. Reversing its z
+gives the features of the shape upside down, and reversing its y those of the shape facing the other way;
+x is folded over the mirror plane. So one description serves all four poses of an axis.
+"""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..measured import Hull, Shape
+from ..vectors import evenly_by_weight, extent, sum_by
+from . import solid
+from .axes import SOURCES, Axes
+from .sample import Sample
+from .symmetry import Symmetry, mirrors
+
+STEPS = 64  # coordinates are cut this finely, and tables take the steps to each block's own bins
+
+
+def _table(*edges: float) -> np.ndarray:
+    """Step to bin, for bins whose inner edges from 0 to 1 are given."""
+    return np.searchsorted(edges, (np.arange(STEPS) + 0.5) / STEPS).astype(np.int16)
+
+
+def _even(*edges: float) -> np.ndarray:
+    """The same with each edge mirrored about the middle."""
+    return _table(*sorted({*edges, *(1 - edge for edge in edges)}))
+
+
+_Z16 = _even(1 / 64, 3 / 64, 6 / 64, 10 / 64, 15 / 64, 20 / 64, 26 / 64, 0.5)
+_Z8 = _even(3 / 64, 10 / 64, 20 / 64, 0.5)
+_Y5 = _even(6 / 64, 23 / 64)
+_X3 = np.abs(_even(6 / 64, 19 / 64) - 2)
+_TILT7 = _even(1 / 64, 12 / 64, 29 / 64)
+_TILT3 = _even(14 / 64)
+_QUARTERS = _even(0.25, 0.5)
+_RINGS = _table(0.12, 0.25, 0.4, 0.55, 0.7)
+_SLABS = np.array([0.004, 0.02, 0.06, 0.2], np.float32)
+_AROUND = np.array([[np.cos(a), np.sin(a)] for a in np.arange(16) * np.pi / 8], np.float32)
+
+# Name: (channels, y, z). The order is that of the feature vector, which trained models depend on.
+BLOCKS = {
+    "layout_x": (6, 5, 8),
+    "layout_y": (3, 10, 8),
+    "layout_z": (3, 5, 16),
+    "layout_detail": (3, 5, 8),
+    "tilt": (1, 1, 112),
+    "rings": (6, 1, 24),
+    "flare": (4, 1, 8),
+    "exposure": (1, 1, 96),
+    "recess": (4, 1, 24),
+    "curvature": (3, 1, 16),
+    "face_size": (4, 1, 24),
+    "vertices": (1, 1, 16),
+    "inside": (4, 1, 16),
+    "support": (20, 1, 2),
+    "balance": (1, 2, 1),
+    "whole": (13 + len(SOURCES), 1, 1),
+    **solid.BLOCKS,
+}
+
+
+@functools.cache
+def flips() -> np.ndarray:
+    """(4, features) orders that give the features as they are, with y reversed, with z, and with both."""
+    sizes = [int(np.prod(shape)) for shape in BLOCKS.values()]
+    parts = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+    blocks = [part.reshape(shape) for part, shape in zip(parts, BLOCKS.values(), strict=True)]
+    return np.array(
+        [np.concatenate([b[:, ::y, ::z].ravel() for b in blocks]) for z in (1, -1) for y in (1, -1)]
+    )
+
+
+@dataclass(frozen=True)
+class _Boxes:
+    """The shape's bounding box in each frame."""
+
+    frames: np.ndarray  # (a, 3, 3)
+    low: np.ndarray  # (a, 3, 1)
+    size: np.ndarray  # (a, 3, 1)
+
+    def turned(self, vectors: np.ndarray) -> np.ndarray:
+        """(n, 3) to (a, 3, n)."""
+        return (self.frames.reshape(-1, 3) @ vectors.T.astype(np.float32)).reshape(len(self.frames), 3, -1)
+
+    def placed(self, points: np.ndarray) -> np.ndarray:
+        """(n, 3) to (a, 3, n), from 0 to 1 across the box."""
+        return (self.turned(points) - self.low) / self.size
+
+
+def describe(shape: Shape, hull: Hull, sample: Sample, axes: Axes, symmetry: Symmetry) -> np.ndarray:
+    """(axes, features) bytes."""
+    corners = (axes.frames @ hull.points.T).astype(np.float32)
+    low = corners.min(axis=2, keepdims=True)
+    boxes = _Boxes(
+        axes.frames.astype(np.float32), low, np.maximum(corners.max(axis=2, keepdims=True) - low, 1e-6)
+    )
+    places, normals = boxes.placed(sample.points), boxes.turned(sample.normals)
+    steps = _steps(places)
+    blocks = {
+        **_surface_blocks(shape, hull, sample, boxes, places, steps, normals),
+        **_mesh_blocks(shape, sample, boxes),
+        **solid.describe(steps * solid.CELLS // STEPS, _TILT3.take(_steps(normals[:, 2] / 2 + 0.5))),
+        "support": _support(corners, boxes),
+        "balance": np.stack([-low[:, 1], low[:, 1] + boxes.size[:, 1]], axis=1) / boxes.size[:, 1:2],
+        "whole": _whole(shape, hull, sample, axes, symmetry, boxes, normals),
+    }
+    features = np.concatenate(
+        [blocks[name].reshape(len(low), -1) for name in BLOCKS], axis=1, dtype=np.float32
+    )
+    return (features.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+
+
+def _steps(values: np.ndarray) -> np.ndarray:
+    return (values * STEPS).clip(0, STEPS - 1).astype(np.int16)
+
+
+def _histogram(
+    bins: np.ndarray, count: int, weights: np.ndarray | None = None, gain: float = 2
+) -> np.ndarray:
+    """(a, n) bins to (a, count) shares. The root keeps small parts in sight beside large ones."""
+    shifted = (bins + np.arange(len(bins))[:, None] * count).ravel()
+    totals = np.bincount(shifted, weights, len(bins) * count).reshape(len(bins), count)
+    return np.sqrt(gain * (totals / bins.shape[1] if weights is None else totals))
+
+
+def _surface_blocks(
+    shape: Shape,
+    hull: Hull,
+    sample: Sample,
+    boxes: _Boxes,
+    places: np.ndarray,
+    steps: np.ndarray,
+    normals: np.ndarray,
+) -> dict[str, np.ndarray]:
+    count = len(places)
+    weights = np.tile(sample.weights, count)
+    x3, y5, z8, z16 = (
+        _X3.take(steps[:, 0]),
+        _Y5.take(steps[:, 1]),
+        _Z8.take(steps[:, 2]),
+        _Z16.take(steps[:, 2]),
+    )
+    tilt = _steps(normals[:, 2] / 2 + 0.5)
+    height_and_tilt = z8 * 3 + _TILT3.take(tilt)
+    cell = (x3 * 5 + y5) * 8 + z8
+
+    across, along = places[:, 0] - 0.5, places[:, 1] - 0.5
+    outward = normals[:, 0] * np.sign(across)
+    sizes = np.abs(normals)
+    faces_z = (sizes[:, 2] > sizes[:, 0]) & (sizes[:, 2] > sizes[:, 1])
+    faces_y = ~faces_z & (sizes[:, 1] > sizes[:, 0])
+    positive = np.where(faces_z, normals[:, 2], np.where(faces_y, normals[:, 1], outward)) > 0
+    facing = (faces_z * np.int16(2) + faces_y) * 2 + positive
+    layout = _histogram(facing * 120 + cell, 720, weights, 6).reshape(count, 3, 2, 3, 5, 8)
+
+    radius = np.sqrt(across * across + along * along)
+    flare = (normals[:, 0] * across + normals[:, 1] * along) / (radius + 1e-6)
+    elevation = _QUARTERS.take(_steps(boxes.frames[:, 2] @ sample.towards.T.astype(np.float32) / 2 + 0.5))
+    curvature = _curvature(sample)
+    curved = np.digitize(curvature, (0.1, 0.35)).astype(np.int16)
+    face_size = np.digitize(sample.face_areas * (not shape.is_rough), (3e-4, 3e-3, 3e-2)).astype(np.int16)
+    return {
+        "layout_x": layout[:, 0],
+        "layout_y": layout[:, 1].transpose(0, 2, 3, 1, 4),
+        "layout_z": layout[:, 2].transpose(0, 2, 3, 4, 1),
+        "layout_detail": _histogram(cell, 120, np.tile(sample.weights * curvature, count), 12),
+        "tilt": _histogram(z16 * 7 + _TILT7.take(tilt), 112, weights),
+        "rings": _histogram(_RINGS.take(_steps(radius * 1.3)) * 24 + height_and_tilt, 144, weights),
+        "flare": _histogram(_QUARTERS.take(_steps(flare / 2 + 0.5)) * 8 + z8, 32, weights),
+        "exposure": _histogram(height_and_tilt * 4 + elevation, 96, weights),
+        "recess": _histogram(_recess(hull, sample) * 24 + height_and_tilt, 96, weights),
+        "curvature": _histogram(curved * 16 + z16, 48, weights),
+        "face_size": _histogram(face_size * 24 + height_and_tilt, 96, weights) * (not shape.is_rough),
+    }
+
+
+def _curvature(sample: Sample) -> np.ndarray:
+    """(n,) from 0 where the normals near a point agree to 2/3 where they point every way."""
+    low, high = extent(sample.points)
+    steps = (sample.points - (low + high) / 2) * (7.5 / np.sqrt((high - low) * (high - low).max() + 1e-12))
+    steps = np.rint(steps).astype(np.intp) + 4
+    cell = (steps[:, 0] * 9 + steps[:, 1]) * 9 + steps[:, 2]
+    moments = sum_by(cell, (sample.normals[:, :, None] * sample.normals[:, None]).reshape(-1, 9))
+    return (1 - (moments**2).sum(axis=1) / np.maximum(np.bincount(cell), 1) ** 2).clip(0).take(cell)
+
+
+def _recess(hull: Hull, sample: Sample) -> np.ndarray:
+    """(n,) bins of how deep each point lies inside the hull."""
+    faces = np.unique(evenly_by_weight(hull.areas, 96))
+    normals = hull.normals[faces].astype(np.float32)
+    offsets = (normals @ hull.points.T.astype(np.float32)).max(axis=1, keepdims=True)
+    depth = (offsets - normals @ sample.points.T.astype(np.float32)).min(axis=0)
+    return np.digitize(depth, (0.008, 0.04, 0.15)).astype(np.int16)
+
+
+def _mesh_blocks(shape: Shape, sample: Sample, boxes: _Boxes) -> dict[str, np.ndarray]:
+    """What the views cannot show: where the modeller spent triangles, and what is hidden inside."""
+    corners = shape.vertices.take(shape.triangles[:: len(shape.triangles) // 600 + 1].ravel(), axis=0)
+    heights = (boxes.frames[:, 2] @ corners.T.astype(np.float32) - boxes.low[:, 2]) / boxes.size[:, 2]
+    inside = boxes.placed(sample.inside_points)
+    level = np.abs(boxes.frames[:, 2] @ sample.inside_normals.T) > 0.7
+    inner = np.abs(inside[:, :2] - 0.5).max(axis=1) < 0.44
+    return {
+        "vertices": _histogram(_Z16.take(_steps(heights)), 16, gain=1) * (not shape.is_rough),
+        "inside": _histogram((level * 2 + inner) * 16 + _Z16.take(_steps(inside[:, 2])), 64),
+    }
+
+
+def _support(corners: np.ndarray, boxes: _Boxes) -> np.ndarray:
+    """For slabs at either end: how far what lies in them reaches beyond the centre of mass, all around."""
+    reach = _AROUND @ corners[:, :2]
+    reach /= np.maximum(reach.max(axis=2, keepdims=True), 1e-6)
+    heights = (corners[:, 2] - boxes.low[:, 2]) / boxes.size[:, 2]
+    from_end = np.stack([heights, 1 - heights], axis=1)
+    outside = (from_end[:, None] > _SLABS[:, None, None]) * np.float32(100)  # (a, slab, end, point)
+    margins = (reach[:, None, None] - outside[:, :, :, None]).max(axis=4).clip(-1, 1) / 2 + 0.5
+    widths = margins[..., :8] + margins[..., 8:] - 1
+    mass = np.concatenate([-boxes.low[:, 2], boxes.low[:, 2] + boxes.size[:, 2]], axis=1) / boxes.size[:, 2]
+    firm = (
+        (margins.min(axis=3) - 0.5)
+        * boxes.size[:, :2].min(axis=1)[:, :, None]
+        / (mass * boxes.size[:, 2] + 1e-3)[:, None]
+    )
+    parts = [margins.min(axis=3), margins.mean(axis=3), widths[..., 0], widths[..., 4]]
+    return np.concatenate([*parts, np.arctan(3 * firm[:, :3]) / np.pi + 0.5, mass[:, None]], axis=1)
+
+
+def _whole(
+    shape: Shape,
+    hull: Hull,
+    sample: Sample,
+    axes: Axes,
+    symmetry: Symmetry,
+    boxes: _Boxes,
+    normals: np.ndarray,
+) -> np.ndarray:
+    frames = axes.frames
+    quarter = frames[:, 1, :, None] * frames[:, 0, None] - frames[:, 0, :, None] * frames[:, 1, None]
+    quarter += frames[:, 2, :, None] * frames[:, 2, None]
+    moves = np.stack([*(mirrors(frames[:, side]) for side in range(3)), quarter, quarter @ quarter], axis=1)
+    rise = np.abs(normals[:, 2])
+    columns = [
+        *symmetry.scores(moves).T ** 2,
+        *np.sqrt(boxes.size[:, :, 0].T / 2),
+        np.sqrt((rise > 0.9998) @ sample.weights),
+        np.sqrt((rise < 0.02) @ sample.weights),
+        np.sqrt(
+            hull.areas.sum() / 2 / np.maximum((boxes.size * boxes.size[:, [1, 2, 0]]).sum(axis=(1, 2)), 1e-9)
+        ),
+        np.full(len(frames), shape.is_rough),
+        np.full(len(frames), shape.is_cloud),
+        *axes.nearness.T,
+    ]
+    return np.stack(columns, axis=1)

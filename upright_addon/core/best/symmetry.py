@@ -1,0 +1,62 @@
+"""How nearly a mirror or a turn about the centre of mass leaves the shape as it is."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..measured import Shape
+from ..vectors import evenly_by_weight, extent, lengths, unit
+from .sample import Sample
+
+CELLS = 16
+PROBES = 320
+TWIN_GAP = 0.015  # of the radius
+
+
+def mirrors(normals: np.ndarray) -> np.ndarray:
+    """(n, 3, 3) reflections in the planes with these unit normals."""
+    return np.eye(3) - 2 * normals[:, :, None] * normals[:, None, :]
+
+
+class Symmetry:
+    """A coarse, quick test: which share of the sample lands in a cell that the sample occupies."""
+
+    def __init__(self, sample: Sample) -> None:
+        low, high = extent(sample.points)
+        size = np.maximum(high - low, 0.02) * 1.02
+        self._scale = (CELLS / size).astype(np.float32)[:, None]
+        self._start = (CELLS / 2 + 1 - (low + high) / 2 * CELLS / size).astype(np.float32)[:, None]
+        self._occupied = np.zeros((CELLS + 2) ** 3, bool)
+        points = sample.points.T.astype(np.float32)
+        self._occupied[self._cells(points)] = True
+        self._probes = points[:, evenly_by_weight(sample.weights, PROBES)]
+
+    def scores(self, matrices: np.ndarray) -> np.ndarray:
+        """(..., 3, 3) matrices to (...) shares."""
+        return self._occupied.take(self._cells(matrices.astype(np.float32) @ self._probes)).mean(axis=-1)
+
+    def _cells(self, points: np.ndarray) -> np.ndarray:
+        steps = (points * self._scale + self._start).clip(0, CELLS + 1).astype(np.int32)
+        return (steps[..., 0, :] * (CELLS + 2) + steps[..., 1, :]) * (CELLS + 2) + steps[..., 2, :]
+
+
+def are_twins(shape: Shape, first: np.ndarray, second: np.ndarray, heading: np.ndarray) -> bool:
+    """Whether the shape looks the same with either direction up, down to its small parts.
+
+    `heading` is a level direction of the shape when `first` is up.
+    """
+    swaps = [mirrors(unit(first - second)[None])[0]]
+    if first @ second < -0.99:
+        swaps += [-np.eye(3), *-mirrors(np.array([heading, np.cross(first, heading)]))]
+    else:
+        swaps += [-mirrors(unit(first + second)[None])[0]]
+    points = shape.points.astype(np.float32)
+    ends = np.argsort(points @ first.astype(np.float32))
+    probes = points[ends[np.linspace(0, len(points) - 1, min(len(points), 128)).astype(int)]]
+    squares = lengths(points) ** 2
+    for swap in swaps:
+        moved = probes @ swap.T.astype(np.float32)
+        gaps = (squares - 2 * moved @ points.T).min(axis=1) + lengths(moved) ** 2
+        if gaps.max() < TWIN_GAP**2:
+            return True
+    return False
