@@ -1,0 +1,1 @@
+import bpy  # noqa: F401  (bmesh, gpu and mathutils exist only once it is loaded)

@@ -1,0 +1,93 @@
+"""Candidate bases: merged faces of the hull with the centre of mass above them (Fu et al., section 4.1)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from mathutils.geometry import convex_hull_2d
+
+from .measured import Hull
+from .vectors import cosine, frame_about, sum_by, unit
+
+MERGE_DEGREES = 12.0
+MOST_REGIONS = 48
+MOST_BASES = 16
+
+
+@dataclass(frozen=True)
+class Base:
+    frame: np.ndarray  # (3, 3) rows: two level axes, then up
+    height: float  # of the supporting plane along up
+    polygon: np.ndarray  # (k, 2) the supporting polygon on the level axes, anticlockwise
+    area: float
+
+    @property
+    def up(self) -> np.ndarray:
+        return self.frame[2]
+
+
+def planar_regions(hull: Hull, most: int = MOST_REGIONS) -> tuple[np.ndarray, np.ndarray]:
+    """Each hull face's region (or -1), and the regions' (r, 3) outward normals, largest first.
+
+    Variational shape approximation under its normal metric: faces join the nearest proxy plane, and
+    each plane is refitted to its faces. On a convex surface such regions are connected by themselves.
+    """
+    close = cosine(MERGE_DEGREES)
+    seeds = np.argsort(-hull.areas)[:400]
+    agreement = hull.normals[seeds] @ hull.normals.T
+    flatness = np.maximum(agreement - cosine(MERGE_DEGREES / 3), 0) @ hull.areas
+    chosen = []
+    for _ in range(most):
+        best = flatness.argmax()
+        if flatness[best] <= 0:
+            break
+        chosen.append(seeds[best])
+        flatness[agreement[best, seeds] > close] = 0
+
+    normals = hull.normals[chosen]
+    for _ in range(2):
+        agreement = hull.normals @ normals.T
+        region, nearness = agreement.argmax(axis=1), agreement.max(axis=1)
+        # Only the flat middle of a region steers its plane, so that a bevel on one side cannot tilt it.
+        weights = hull.areas * (np.maximum(nearness - cosine(MERGE_DEGREES / 3), 0) + 1e-12)
+        normals = unit(sum_by(region, hull.normals * weights[:, None], len(normals)) + 1e-20 * normals)
+    return np.where(nearness > close, region, -1), normals
+
+
+def supporting_polygons(hull: Hull) -> list[Base]:
+    region, normals = planar_regions(hull)
+    bases = []
+    for index, normal in enumerate(normals):
+        frame = frame_about(-normal)
+        polygon = outline(hull.points[np.unique(hull.triangles[region == index])] @ frame[:2].T)
+        if len(polygon) >= 3 and (area := area_and_centre(polygon)[0]) > 0:
+            bases.append(Base(frame, float((hull.points @ frame[2]).min()), polygon, area))
+    return sorted(bases, key=lambda base: -base.area)
+
+
+def stable_bases(polygons: list[Base]) -> list[Base]:
+    """Those that have the centre of mass, which is the origin, above them. If none has, the largest."""
+    stable = [base for base in polygons if edge_lines(base.polygon)[1].min() > 0]
+    return stable[:MOST_BASES] or polygons[:1]
+
+
+def outline(points: np.ndarray) -> np.ndarray:
+    """The convex outline of (n, 2) points, anticlockwise, without edges too short to have a direction."""
+    polygon = points[convex_hull_2d(points.tolist())]
+    polygon = polygon[np.abs(polygon - np.roll(polygon, 1, axis=0)).sum(axis=1) > 1e-6]
+    return polygon[::-1] if len(polygon) >= 3 and area_and_centre(polygon)[0] < 0 else polygon
+
+
+def area_and_centre(polygon: np.ndarray) -> tuple[float, np.ndarray]:
+    following = np.roll(polygon, -1, axis=0)
+    wedges = polygon[:, 0] * following[:, 1] - polygon[:, 1] * following[:, 0]
+    total = wedges.sum()
+    return float(total / 2), wedges @ (polygon + following) / (3 * total or 1.0)
+
+
+def edge_lines(polygon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(k, 2) outward normals and (k,) offsets: a point is inside where `normals @ point <= offsets`."""
+    edges = np.roll(polygon, -1, axis=0) - polygon
+    normals = unit(edges[:, ::-1] * (1, -1))
+    return normals, np.einsum("ij,ij->i", normals, polygon)

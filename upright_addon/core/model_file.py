@@ -1,0 +1,66 @@
+"""Trained models on disk: `.npz` files of plain arrays, so opening one runs no code."""
+
+from __future__ import annotations
+
+import functools
+import zipfile
+import zlib
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import ModelFileError
+from .estimators import Arrays
+
+FORMAT_VERSION = 1
+# What a model was fitted on. Users keep their models, so a change to the features needs a new version
+# beside the old one.
+FEATURE_VERSIONS = {"best": 1, "paper": 1}
+MOST_BYTES = 1 << 30
+_BUNDLED = Path(__file__).parent.parent / "models"
+
+
+def bundled_path(method: str) -> Path:
+    return _BUNDLED / f"{method}.npz"
+
+
+def save(path: Path, method: str, arrays: Arrays) -> None:
+    header = {"format_version": FORMAT_VERSION, "method": method, "feature_version": FEATURE_VERSIONS[method]}
+    partial = path.with_name(path.name + ".partial")
+    with partial.open("wb") as file:
+        np.savez_compressed(file, **header, **arrays)  # type: ignore[arg-type]
+    partial.replace(path)
+
+
+def load(method: str, path: str | PathLike[str] | None = None) -> Arrays:
+    """The arrays of the model at `path`, or of the bundled one. Read again if it changes."""
+    file = Path(path) if path else bundled_path(method)
+    try:
+        return _read(method, file, file.stat().st_mtime_ns)
+    except OSError as error:
+        raise ModelFileError(f"cannot read the model file {file}: {error.strerror or error}") from error
+
+
+@functools.lru_cache(maxsize=4)
+def _read(method: str, file: Path, _modified: int) -> Arrays:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        with np.load(file) as stored:
+            arrays = dict(stored) if unpacked <= MOST_BYTES else {}
+        version, made_for = int(arrays["format_version"]), str(arrays["method"])
+        features = int(arrays["feature_version"])
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        raise ModelFileError(f"{file} is not an Auto Upright model file of at most 1 GB") from error
+    if version > FORMAT_VERSION:
+        raise ModelFileError(f"{file} comes from a newer Auto Upright (model format {version}); update")
+    if made_for != method:
+        raise ModelFileError(f'{file} was trained for the method "{made_for}", not "{method}"')
+    if features != FEATURE_VERSIONS[method]:
+        raise ModelFileError(
+            f"{file} does not match this release's features (it has version {features}, "
+            f"not {FEATURE_VERSIONS[method]}); train it again"
+        )
+    # Half floats keep the file small, but numpy computes with them slowly.
+    return {name: a.astype(np.float32) if a.dtype == np.float16 else a for name, a in arrays.items()}
