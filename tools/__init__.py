@@ -1,0 +1,1 @@
+"""Commands for developers. Run them from the root of the checkout."""
