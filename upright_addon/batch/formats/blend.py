@@ -1,0 +1,78 @@
+""".blend: opened without running its scripts, turned as the viewport's button does, and saved."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...errors import UprightError
+from ...scene.bake import apply_rotation
+from ...scene.move import move
+from ..companions import MEDIA
+from .imported import ImportedModel, run_operator
+from .model import Moves, Part
+
+_ASSETS = MEDIA | {".abc", ".blend", ".mdd", ".otf", ".pc2", ".pfb", ".ttf", ".vdb", ".woff", ".woff2"}
+_COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # gzip and Zstandard
+
+
+class Blend(ImportedModel):
+    def read(self) -> list[Part]:
+        with self.path.open("rb") as file:
+            head = file.read(7)
+        self.is_compressed = head.startswith(_COMPRESSED)
+        if not self.is_compressed and head != b"BLENDER":
+            raise UprightError("is not a .blend file")
+        run_operator(bpy.ops.wm.open_mainfile, filepath=str(self.importable(self.path)), use_scripts=False)
+        self._add_references()
+        self.mode = bpy.context.object.mode if bpy.context.object else "OBJECT"
+        if self.mode == "EDIT":  # a mesh that is being edited has no arrays to read
+            bpy.ops.object.mode_set(mode="OBJECT")
+        return self.scene_parts()
+
+    def _add_references(self) -> None:
+        own_folder = Path(bpy.data.filepath).parent
+        relative = set(bpy.utils.blend_paths(absolute=False, packed=False, local=False))
+        for reference in sorted(filter(None, relative)):
+            if reference.startswith("//"):
+                for tile in self.companions.tiles(reference[2:]):
+                    self.companions.add(tile, _ASSETS)
+            elif not (own_folder / reference).exists() and "<" not in reference:
+                self.warnings.append(f'refers to "{reference}", which is missing')
+
+    def write(self, moves: Moves, target: Path) -> None:
+        data: Any = bpy.data
+        saved_by, running = tuple(data.version[:2]), tuple(bpy.app.version[:2])
+        if saved_by > running:
+            raise UprightError(
+                f"was saved by Blender {_dotted(saved_by)}; {_dotted(running)} would lose data"
+            )
+        if saved_by < running:
+            self.warnings.append(f"was saved by Blender {_dotted(saved_by)}, and now by {_dotted(running)}")
+        for index, motion in moves.items():
+            move(self.assets[index], motion)
+        bpy.context.evaluated_depsgraph_get()
+        if self.options.apply_rotation:
+            for index in moves:
+                apply_rotation(self.assets[index])
+        for block in data.user_map():
+            if not block.users and not block.library:  # Blender would not save it
+                block.use_fake_user = True
+        if self.mode == "EDIT":
+            bpy.ops.object.mode_set(mode="EDIT")
+        saved = self.scratch / "turned.blend"
+        run_operator(
+            bpy.ops.wm.save_as_mainfile,
+            filepath=str(saved),
+            copy=True,
+            compress=self.is_compressed,
+            relative_remap=False,  # its companions keep their places beside it
+        )
+        shutil.move(saved, target)
+
+
+def _dotted(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))

@@ -1,0 +1,123 @@
+"""FBX: the top models get a new parent that carries the turn. All other records stay as they are."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...errors import UprightError
+from ..companions import MEDIA
+from .fbx_tree import AsciiTree, Id, Record, read_tree
+from .imported import ImportedModel
+from .model import Moves, Part
+from .rotations import euler_degrees_of
+
+_SCENE = 0  # the identifier that top models are connected to
+
+
+class Fbx(ImportedModel):
+    def read(self) -> list[Part]:
+        self.tree = read_tree(self.path.read_bytes())
+        try:
+            self._read_axes()
+            self._add_textures()
+        except (IndexError, TypeError, ValueError):
+            raise UprightError("is damaged: its axes or textures cannot be read") from None
+        path = str(self.importable(self.path))
+        if bpy.app.version >= (4, 5):
+            operators: Any = bpy.ops.wm
+            return self.import_parts(operators.fbx_import, filepath=path, use_anim=False)
+        if isinstance(self.tree, AsciiTree):
+            raise UprightError("is ASCII FBX, which Blender reads only from 4.5 on")
+        return self.import_parts(
+            bpy.ops.import_scene.fbx, filepath=path, use_anim=False, use_image_search=False
+        )
+
+    def _read_axes(self) -> None:
+        root = self.tree.root
+        block = root.first("GlobalSettings").first("Properties70")
+        if self.tree.version < 7000:
+            block = root.first("Objects").first("GlobalSettings").first("Properties60")
+        settings = {record.values[0]: record.values[-1] for record in block.children}
+        self.unit = 0.01
+        if "UpAxis" not in settings:
+            return  # Blender takes its coordinates as they are
+        right, front, up = (
+            np.eye(3)[settings.get(name, default)] * np.sign(settings.get(name + "Sign", 1))
+            for name, default in (("CoordAxis", 0), ("FrontAxis", 2), ("UpAxis", 1))
+        )
+        self.set_up("-" * int(up.sum() < 0) + "XYZ"[np.abs(up).argmax()])
+        if abs(np.linalg.det([right, front, up])) == 1:
+            self.frame = np.array([right, -front, up]) + 0.0
+        self.unit = float(settings.get("UnitScaleFactor", 1)) / 100 or 1.0  # it counts centimetres
+
+    def _add_textures(self) -> None:
+        objects = self.tree.root.first("Objects")
+        videos = list(objects.all("Video"))
+        embedded = {name for video in videos if _has_content(video) for name in _file_names(video)}
+        for record in (*videos, *objects.all("Texture")):
+            names = _file_names(record)
+            if names and not embedded & set(names):
+                self.companions.add(next(filter(self.companions.find, names), names[0]), MEDIA)
+
+    def write(self, moves: Moves, target: Path) -> None:
+        tree = self.tree
+        if tree.version < 7000:
+            raise UprightError("is FBX 6 or older, which cannot be edited without loss; export it as FBX 7")
+        objects, connections = tree.root.first("Objects"), tree.root.first("Connections")
+        names = {model.values[0]: model.values[1] for model in objects.all("Model")}
+        links = [link for link in connections.all("C") if link.values[0] == "OO" and link.values[2] == _SCENE]
+        tops = [
+            (at, _plain(names[link.values[1]])) for at, link in enumerate(links) if link.values[1] in names
+        ]
+        links_of_move = defaultdict(list)
+        for at, move in self.moves_by_root(moves, tops).items():
+            links_of_move[move.tobytes()].append(links[at])
+
+        taken = {record.values[0] for record in objects.children if record.values}
+        free_ids = (Id(number) for number in count(1_000_001) if number not in taken)
+        for (key, children), parent in zip(links_of_move.items(), free_ids, strict=False):
+            name = tree.object_name("Upright", "Model")
+            tree.append(objects, _null_model(parent, name, np.frombuffer(key).reshape(4, 4)))
+            tree.append(connections, Record("C", ["OO", parent, Id(_SCENE)]))
+            for link in children:
+                tree.set_value(link, 2, parent)
+        definitions = tree.root.first("Definitions")
+        for block in (definitions, *(kind for kind in definitions.children if kind.values == ["Model"])):
+            for total in block.all("Count"):
+                tree.set_value(total, 0, total.values[0] + len(links_of_move))
+        target.write_bytes(tree.to_bytes())
+
+
+def _null_model(identifier: Id, name: str, move: np.ndarray) -> Record:
+    properties = [
+        ["InheritType", "enum", "", "", 1],
+        ["Lcl Translation", "Lcl Translation", "", "A", *move[:3, 3].tolist()],
+        ["Lcl Rotation", "Lcl Rotation", "", "A", *euler_degrees_of(move[:3, :3]).tolist()],
+    ]
+    children = [
+        Record("Version", [232]),
+        Record("Properties70", children=[Record("P", values) for values in properties]),
+        Record("Shading", [True]),
+        Record("Culling", ["CullingOff"]),
+    ]
+    return Record("Model", [identifier, name, "Null"], children)
+
+
+def _plain(name: str) -> str:
+    return name.partition("\0")[0].removeprefix("Model::")
+
+
+def _has_content(video: Record) -> bool:
+    content = video.first("Content")
+    return any(content.values) if content.raw is None else len(content.raw) > 5  # type and length
+
+
+def _file_names(record: Record) -> list[str]:
+    values = [v for key in ("RelativeFilename", "FileName", "Filename") for v in record.first(key).values]
+    return [value for value in values if value and isinstance(value, str)]

@@ -1,0 +1,104 @@
+"""PLY meshes, point clouds and Gaussian splats: only the columns that have a direction change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import UprightError
+from ...scene import splats
+from ..companions import IMAGES
+from .harmonics import harmonics_rotation
+from .model import Model, Moves, Part, moved, triangulate
+from .ply_tables import PlyTables
+from .rotations import quaternion_rotation
+from .text import rounded
+
+_XYZ = ("x", "y", "z")
+# Column names with the axis left out. The views and axes are a scanner's, in a "camera" element.
+_POSITIONS = ("{}", "view_p{}", "vp_{}")
+_DIRECTIONS = ("n{}", "normal_{}", "n_{}", "normal{}", "t{}", "x_axis{}", "y_axis{}", "z_axis{}")
+_QUATERNION = ("rot_0", "rot_1", "rot_2", "rot_3")
+_ROWS_AT_ONCE = 200_000
+
+Change = Callable[[np.ndarray], np.ndarray]
+
+
+class Ply(Model):
+    def read(self) -> list[Part]:
+        self.tables = tables = PlyTables(self.path)
+        if self._has("vertex", "packed_position"):
+            raise UprightError("holds compressed splats; export them as an uncompressed PLY")
+        if not self._has("vertex", *_XYZ) or not tables.elements["vertex"].count:
+            raise UprightError("holds no PLY vertices with x, y and z")
+        for comment in tables.comments:
+            if comment.lower().startswith("texturefile "):
+                self.companions.add(comment.split(None, 1)[1], IMAGES)
+        vertices = tables.columns("vertex", _XYZ) @ self.frame.T
+        triangles = self._triangles(vertices)
+        self.is_splat = self._has("vertex", "opacity", *_QUATERNION)
+        if not len(triangles):
+            # Scanners write NaN for the pixels that saw nothing.
+            seen = np.isfinite(vertices).all(axis=1)
+            if self.is_splat:
+                seen &= splats.opaque(tables.columns("vertex", ["opacity"])[:, 0])
+            vertices = vertices if seen.all() else vertices[seen]
+        return [Part("", vertices, triangles)]
+
+    def _has(self, element: str, *names: str, as_list: bool = False) -> bool:
+        found = self.tables.elements[element].properties if element in self.tables.elements else {}
+        return all(name in found and (found[name].length_type is not None) == as_list for name in names)
+
+    def _triangles(self, vertices: np.ndarray) -> np.ndarray:
+        for name in ("vertex_indices", "vertex_index"):
+            if self._has("face", name, as_list=True):
+                return triangulate(vertices, *self.tables.lists("face", name))
+            if self._has("tristrips", name, as_list=True):
+                sizes, corners = self.tables.lists("tristrips", name)
+                corners = np.insert(corners.astype(int), np.cumsum(sizes), -1)  # -1 ends a strip
+                triples = np.stack([corners[:-2], corners[1:-1], corners[2:]], axis=1)
+                triples = triples[(triples >= 0).all(axis=1)]
+                return triangulate(vertices, np.full(len(triples), 3), triples.ravel())
+        if "face" in self.tables.elements and self.tables.elements["face"].count:
+            raise UprightError('its faces have no "vertex_indices" list')
+        return np.empty((0, 3), int)
+
+    def write(self, moves: Moves, target: Path) -> None:
+        for element, names, change in self._changes(moves[0]):
+            for start in range(0, self.tables.elements[element].count, _ROWS_AT_ONCE):
+                part = slice(start, start + _ROWS_AT_ONCE)
+                values = change(self.tables.columns(element, names, part))
+                values = rounded(values, moves[0]) if self.tables.is_text else values
+                self.tables.replace(element, names, values, part)
+        self.tables.write(target)
+
+    def _changes(self, move: np.ndarray) -> Iterator[tuple[str, list[str], Change]]:
+        rotation = move[:3, :3]
+        for element in self.tables.elements:
+            for pattern in _POSITIONS + _DIRECTIONS:
+                names = [pattern.format(axis) for axis in _XYZ]
+                if self._has(element, *names):
+                    is_position = pattern in _POSITIONS
+                    yield (
+                        element,
+                        names,
+                        (lambda rows: moved(rows, move)) if is_position else _times(rotation),
+                    )
+        if not self.is_splat:
+            return
+        yield "vertex", list(_QUATERNION), _times(quaternion_rotation(rotation))
+        count = sum(name.startswith("f_rest_") for name in self.tables.elements["vertex"].properties)
+        names = [f"f_rest_{index}" for index in range(count)]
+        if count not in (0, 9, 24, 45, 72) or not self._has("vertex", *names):
+            raise UprightError(f"its {count} f_rest columns are not spherical harmonics of degree 1 to 4")
+        if count:
+            per_colour = count // 3  # all of red comes first, then green, then blue
+            change = _times(harmonics_rotation(rotation, per_colour))
+            for start in range(0, count, per_colour):
+                yield "vertex", names[start : start + per_colour], change
+
+
+def _times(matrix: np.ndarray) -> Change:
+    return lambda rows: rows @ matrix.T
