@@ -1,0 +1,141 @@
+"""The command line's arguments."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import os
+from pathlib import Path
+
+from .formats import FRAME_OF_UP
+from .options import Options
+
+_DESCRIPTION = """\
+Stand 3D models upright, judging by their geometry alone.
+Reads glTF/GLB, OBJ, STL, PLY, FBX, USD/USDZ and .blend, and never changes its inputs."""
+
+_EPILOG = """\
+examples:
+  auto-upright models -o fixed                        fix a folder; run it again to resume
+  auto-upright models --check --report review.html    only look, and review in a browser
+  auto-upright models -o fixed --corrections corrections.json
+
+exit status: 0 if all went well; 1 if a file failed, or --check found one that needs turning;
+2 for a wrong call."""
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="auto-upright",
+        usage="%(prog)s INPUT... (-o FOLDER | --check) [options]",
+        description=_DESCRIPTION,
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="model files, or folders to search")
+    add("-o", "--output", type=Path, metavar="FOLDER", help="where the models go, in the inputs' layout")
+    add("--check", action="store_true", help="write no models; say which need turning")
+    add(
+        "--report",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="write a .json, .csv or .html report; may be given more than once",
+    )
+    add("--corrections", type=Path, metavar="FILE", help="apply the choices saved from an HTML report")
+
+    add = parser.add_argument_group("what counts as upright").add_argument
+    add(
+        "--up",
+        type=lambda text: text.upper().removeprefix("+"),
+        choices=FRAME_OF_UP,
+        help="the up axis of OBJ (default Y), STL and PLY (default Z); the other formats have their own",
+    )
+    add("--each-object", action="store_true", help="turn each top-level object of a file on its own")
+    add("--force", action="store_true", help="turn unsure models too")
+    add("--method", choices=("best", "paper"), default=Options.method, help="default: %(default)s")
+    add("--model", type=Path, metavar="FILE", help="a model that you trained on your own library")
+
+    add = parser.add_argument_group("where a turned model ends").add_argument
+    add(
+        "--place",
+        choices=("auto", "floor", "ground", "origin"),
+        default=Options.place,
+        help="floor: at its old floor height; ground: at height 0; origin: turned about its origin; "
+        "auto (default): origin if that puts its base there, otherwise floor",
+    )
+    add("--square-heading", action="store_true", help="also line it up with the horizontal axes")
+    add("--apply-rotation", action="store_true", help="in .blend files, put the rotation into the mesh data")
+
+    add = parser.add_argument_group("scale and limits").add_argument
+    add(
+        "-j",
+        "--jobs",
+        type=_count,
+        default=min(_cores(), 8),
+        metavar="N",
+        help="worker processes (default: one a core, at most 8)",
+    )
+    add("--scheduler", metavar="ADDRESS", help="use a Dask cluster with a shared file system instead")
+    add(
+        "--time-limit",
+        type=_amount,
+        default=Options.time_limit,
+        metavar="SECONDS",
+        help="for analysing one file, and again for writing it (default: %(default)s)",
+    )
+    add(
+        "--max-size",
+        type=_amount,
+        default=Options.max_megabytes,
+        metavar="MB",
+        help="refuse larger files (default: %(default)s)",
+    )
+
+    # argparse would take the axis in "--up -Y" for an option.
+    argv = list(argv)
+    while "--up" in argv[:-1]:
+        at = argv.index("--up")
+        argv[at : at + 2] = ["=".join(argv[at : at + 2])]
+    arguments = parser.parse_intermixed_args(argv)
+    if not (arguments.output or arguments.check):
+        parser.error("say where the models go with -o FOLDER, or only look with --check")
+    return arguments
+
+
+def options_of(arguments: argparse.Namespace) -> Options:
+    return Options(
+        up=arguments.up,
+        each_object=arguments.each_object,
+        method=arguments.method,
+        model=arguments.model and str(arguments.model.resolve()),
+        force=arguments.force,
+        place=arguments.place,
+        square_heading=arguments.square_heading,
+        apply_rotation=arguments.apply_rotation,
+        check=arguments.check,
+        max_megabytes=arguments.max_size,
+        time_limit=min(arguments.time_limit, 1e6),  # the most that every platform's timers take
+    )
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
+    return int(text)
+
+
+def _amount(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number above zero")

@@ -1,0 +1,131 @@
+"""`auto-upright`, however it is started."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from .arguments import options_of, parse
+from .cluster import ClusterPool
+from .corrections import Corrections
+from .formats import FORMAT_OF_SUFFIX
+from .inputs import STATE_FOLDER, check_inputs, find_sources
+from .journal import Journal
+from .options import UsageError
+from .planning import FAILED, NEEDS_TURNING, TURNED, UNSURE, UPRIGHT
+from .progress import printable
+from .report import check_report, write_report
+from .run import Run, Tally
+from .workers import LocalPool, WorkerError
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    try:
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+    except SystemExit as stop:  # within Blender, the caller decides when to exit
+        return int(stop.code or 0)
+    try:
+        with _signals_as_interrupts():
+            return _run(arguments)
+    except KeyboardInterrupt:
+        print("auto-upright: stopped; the same command resumes", file=sys.stderr)
+        return 130
+    except (UsageError, WorkerError, OSError) as error:
+        print(printable(f"auto-upright: error: {error}"), file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    output = arguments.output and arguments.output.resolve()
+    check_inputs(arguments.inputs, output)
+    if next(find_sources(arguments.inputs, output), None) is None:
+        raise UsageError(f"found no models ({', '.join(FORMAT_OF_SUFFIX)})")
+    if arguments.model and not arguments.model.is_file():
+        raise UsageError(f"the trained model {arguments.model} does not exist")
+    for report in arguments.report:
+        check_report(report)
+    corrections = Corrections(arguments.corrections)
+    pages = [report for report in arguments.report if report.suffix.lower().startswith(".htm")]
+
+    with contextlib.ExitStack() as stack:
+        state = stack.enter_context(_state_folder(output, arguments.report))
+        journal = stack.enter_context(contextlib.closing(Journal(state / "journal.sqlite")))
+        for source in find_sources(arguments.inputs, output):
+            journal.add_source(source)
+        run = Run(options_of(arguments), output, journal, corrections, draw=bool(pages))
+        stack.callback(run.clear_staging)  # once the workers are gone
+        pool = ClusterPool(arguments.scheduler) if arguments.scheduler else LocalPool(arguments.jobs)
+        with contextlib.closing(pool):
+            run.execute(pool)
+        line = _summary_line(run.tally, arguments.check)
+        summary = {"summary": line, "check": arguments.check, "counts": dict(run.tally.statuses)}
+        for report in arguments.report:
+            write_report(report, summary, run.entries(doubtful_first=report in pages))
+
+    for name in corrections.unused():
+        print(printable(f"warning: the correction for {name} matches no readable input"), file=sys.stderr)
+    print(line, flush=True)
+    return int(any((run.tally.statuses[FAILED], run.tally.failed_objects, run.tally.statuses[NEEDS_TURNING])))
+
+
+@contextlib.contextmanager
+def _state_folder(output: Path | None, reports: list[Path]) -> Iterator[Path]:
+    """Where the journal lies. With no output folder, it waits beside the report until the run is through."""
+    folder = output and output / STATE_FOLDER
+    if not output and reports:
+        folder = reports[0].with_name(f".{reports[0].name}{STATE_FOLDER}")
+    if folder is None:
+        with tempfile.TemporaryDirectory(prefix="auto-upright-") as temporary:
+            yield Path(temporary)
+        return
+    try:
+        for needed in (folder, *(report.parent for report in reports)):
+            needed.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot write there: {error}") from None
+    if folder.is_symlink():
+        raise UsageError(f"{folder} is a link, and nothing is written through links")
+    yield folder
+    if not output:
+        shutil.rmtree(folder)
+
+
+@contextlib.contextmanager
+def _signals_as_interrupts() -> Iterator[None]:
+    """Blender takes Ctrl+C for itself, and a polite kill should tidy up as Ctrl+C does."""
+    numbers = [signal.SIGINT, signal.SIGTERM] if threading.current_thread() is threading.main_thread() else []
+    previous = [signal.signal(number, signal.default_int_handler) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, previous, strict=True):
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+
+
+def _summary_line(tally: Tally, check: bool) -> str:
+    total = tally.statuses.total()
+    statuses = (NEEDS_TURNING if check else TURNED, UPRIGHT, UNSURE, FAILED)
+    counts = ", ".join(f"{tally.statuses[status]} {status}" for status in statuses)
+    line = f"{total} file{'s' * (total != 1)}: {counts.replace(NEEDS_TURNING, 'to turn')}"
+    notes = {
+        "with warnings": tally.warned,
+        "done earlier": tally.resumed,
+        "objects failed": tally.failed_objects,
+    }
+    if remarks := ", ".join(f"{count} {note}" for note, count in notes.items() if count):
+        line += f" ({remarks})"
+    line += "."
+    for (format_name, axis), count in tally.shared_ups.most_common(1):
+        line += (
+            f" Whole folders of {format_name.upper()} ({count} files) have {axis} up:"
+            f" if that is their convention, pass --up {axis}."
+        )
+    return line

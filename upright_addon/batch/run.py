@@ -1,0 +1,230 @@
+"""One run: survey every file, then decide folder by folder and publish the results."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import UprightError
+from . import planning
+from .corrections import Corrections
+from .formats import ASSUMED_UP
+from .inputs import STATE_FOLDER, Source, stamp
+from .journal import Journal
+from .options import Json, Options, UsageError
+from .progress import Progress
+from .publish import publish
+from .workers import Pool, answers
+
+_MOST_POOLED = 500  # more files add nothing to the evidence, and would take memory
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+@dataclass
+class Tally:
+    statuses: Counter[str] = field(default_factory=Counter)
+    warned: int = 0
+    resumed: int = 0
+    failed_objects: int = 0
+    shared_ups: Counter[tuple[str, str]] = field(default_factory=Counter)  # (format, axis) -> files
+
+
+@dataclass
+class _Job:
+    source: Source
+    survey: Json
+    plans: list[Json]
+    key: str
+    staging: Path | None
+
+
+class Run:
+    def __init__(
+        self, options: Options, output: Path | None, journal: Journal, corrections: Corrections, draw: bool
+    ) -> None:
+        self.options = options
+        self.output = None if options.check else output
+        self.journal = journal
+        self.corrections = corrections
+        self.draw = draw
+        self.tally = Tally()
+        self._step = "write" if self.output else "check"  # so that a check forgets no finished file
+        self._staging = self.output and self.output / STATE_FOLDER / "staging"
+        # Another version of the program or of its trained model may answer otherwise.
+        program = [
+            stamp(path) for pattern in ("**/*.py", "models/*") for path in sorted(_PACKAGE.glob(pattern))
+        ]
+        model = options.model and (options.model, stamp(options.model))
+        self._survey_settings = (program, model, options.method, options.up, options.each_object)
+
+    def execute(self, pool: Pool) -> None:
+        self.clear_staging()
+        total = self.journal.count()
+        with Progress("Analysing", total) as self._progress:
+            for source, survey in answers(pool, self._survey_requests()):
+                if "fatal" in survey:
+                    raise UsageError(survey["fatal"])
+                self._note_survey(source, survey)
+        with Progress("Writing" if self.output else "Reporting", total) as self._progress:
+            for job, finished in answers(pool, self._finish_requests()):
+                self._complete(job, finished)
+
+    def clear_staging(self) -> None:
+        if self._staging:
+            shutil.rmtree(self._staging, ignore_errors=True)
+
+    def entries(self, *, doubtful_first: bool) -> Iterator[Json]:
+        return (outcome["entry"] for outcome in self.journal.outcomes(self._step, ranked=doubtful_first))
+
+    def _request(self, task: str, source: Source) -> Json:
+        paths = {"path": str(source.path), "root": str(source.root), "mirror": str(source.mirror)}
+        return {"task": task, "options": asdict(self.options)} | paths
+
+    def _survey_key(self, source: Source) -> str:
+        return _digest(self._survey_settings, str(source.root))
+
+    def _survey_requests(self) -> Iterator[tuple[Source, Json]]:
+        for source in self.journal.sources():
+            first = self.journal.first_with_name(source.name)
+            known = self.journal.load("survey", source, self._survey_key(source))
+            if source.problem:
+                self._note_survey(source, {"error": source.problem})
+            elif first != source.path and self.output:
+                error = f"would have the same place in the output as {first}; give a folder that holds both"
+                self._note_survey(source, {"error": error})
+            elif known and "error" not in known and _unchanged(known["stamps"]):
+                self._note_survey(source, known, is_new=False)
+            else:
+                yield source, self._request("survey", source)
+
+    def _note_survey(self, source: Source, survey: Json, *, is_new: bool = True) -> None:
+        if is_new:
+            self.journal.save("survey", source, self._survey_key(source), survey)
+        for path in survey.get("companions", []):
+            self.journal.add_referred(path, source.name)
+        self._progress.advance(skipped=not is_new)
+
+    def _finish_requests(self) -> Iterator[tuple[_Job, Json]]:
+        for sources in self.journal.pools(_MOST_POOLED):
+            surveys = {}
+            for source in sources:
+                survey = self.journal.load("survey", source) or {}
+                if "error" in survey:
+                    self._record(source, "", {"status": planning.FAILED, "reason": survey["error"]}, {})
+                else:
+                    surveys[source] = survey
+            all_plans = planning.plan_pool(list(surveys.values()), self.options.force)
+            self._note_shared_up(sources[0].format, list(surveys.values()), all_plans)
+            for (source, survey), plans in zip(surveys.items(), all_plans, strict=True):
+                if job := self._job(source, survey, plans):
+                    yield job, self._finish_request(job)
+
+    def _job(self, source: Source, survey: Json, plans: list[Json]) -> _Job | None:
+        """What is left to do for this file, if anything needs a worker."""
+        options = self.options
+        staging = self._staging and self._staging / uuid.uuid4().hex
+        job = _Job(source, survey, plans, "", staging)
+        try:
+            for index, up in self.corrections.ups_of(source.name, survey).items():
+                planning.correct(plans[index], up)
+        except UprightError as error:
+            self._complete(job, {"error": str(error)})
+            return None
+        if referrer := self.journal.referrer_of(source.path):
+            for plan in plans:
+                if plan["action"] == "turn":
+                    plan.update(
+                        action="unsure", reason=f"{referrer} uses it as it is; run it alone to turn it"
+                    )
+        placing = (options.place, options.square_heading, options.apply_rotation)
+        where = (source.name, str(self.output))
+        job.key = _digest(self._survey_key(source), survey["stamps"], plans, placing, where)
+        known = self.journal.load(self._step, source, job.key)
+        if known and _unchanged(known["written"]) and (known["drawn"] or not self.draw):
+            for path in known["written"] if self.output else ():
+                self.journal.claim(Path(path).relative_to(self.output or "").as_posix(), source.name)
+            self.tally.resumed += 1
+            self._count(source, known["entry"], skipped=True)
+            return None
+        if not (staging or self.draw or any(plan["action"] == "turn" for plan in plans)):
+            self._complete(job, {})
+            return None
+        return job
+
+    def _finish_request(self, job: _Job) -> Json:
+        return self._request("finish", job.source) | {
+            "plans": job.plans,
+            "draw": self.draw,
+            "stamp": job.survey["stamps"][str(job.source.path)],
+            "companions": job.survey["companions"],
+            "staging": job.staging and str(job.staging),
+            "output": str(self.output),
+        }
+
+    def _complete(self, job: _Job, finished: Json) -> None:
+        written = {}
+        entry = planning.describe(job.survey, job.plans, finished, self.options.check)
+        entry["warnings"] = finished.get("warnings", job.survey["warnings"])
+        if self.output and "error" not in finished:
+            try:
+                written = publish(finished["files"], job.source.name, self.output, self.journal)
+            except (UprightError, OSError) as error:
+                finished["error"] = str(error)
+        if job.staging:
+            shutil.rmtree(job.staging, ignore_errors=True)
+        if "error" in finished:
+            entry.update(status=planning.FAILED, reason=finished["error"])
+        self._record(job.source, "" if "error" in finished else job.key, entry, written)
+
+    def _record(self, source: Source, key: str, entry: Json, written: dict[str, str]) -> None:
+        entry = {"file": source.name, "source": str(source.path)} | entry
+        entry.setdefault("warnings", [])
+        self.journal.save(self._step, source, key, {"entry": entry, "written": written, "drawn": self.draw})
+        self._count(source, entry)
+
+    def _count(self, source: Source, entry: Json, *, skipped: bool = False) -> None:
+        status = entry["status"]
+        self.tally.statuses[status] += 1
+        self.tally.warned += bool(entry["warnings"])
+        objects = entry.get("objects", [])
+        has_unsure = status == planning.UNSURE or any(item["status"] == planning.UNSURE for item in objects)
+        self.journal.set_rank(source, -2 if status == planning.FAILED else entry["confidence"] - has_unsure)
+        if status == planning.FAILED:
+            self._progress.say(f"failed: {source.name}: {entry['reason']}")
+        elif status in (planning.NEEDS_TURNING, planning.UNSURE):
+            self._progress.say(f"{status}: {source.name}" + f": {entry['reason']}" * bool(entry["reason"]))
+        for item in objects:
+            if item["status"] == planning.FAILED:
+                self.tally.failed_objects += 1
+                self._progress.say(f'failed: {source.name}, object "{item["name"]}": {item["reason"]}')
+        for warning in entry["warnings"]:
+            self._progress.say(f"warning: {source.name}: {warning}")
+        self._progress.advance(skipped=skipped)
+
+    def _note_shared_up(self, format_name: str, surveys: list[Json], all_plans: list[list[Json]]) -> None:
+        """A whole folder on one other axis is more likely another convention than a mistake."""
+        if format_name not in ASSUMED_UP or len(surveys) < 2:
+            return
+        plans = [plan for own in all_plans for plan in own if plan["action"] in ("turn", "keep")]
+        if len(plans) < 2 or any(plan["action"] == "keep" for plan in plans):
+            return
+        ups = np.array([plan["up"] for plan in plans]) @ np.array(surveys[0]["frame"])
+        axis = int(np.abs(ups[0]).argmax())
+        if (ups[:, axis] * np.sign(ups[0, axis]) > 0.9999).all():
+            self.tally.shared_ups[format_name, "-" * int(ups[0, axis] < 0) + "XYZ"[axis]] += len(surveys)
+
+
+def _unchanged(stamps: dict[str, str]) -> bool:
+    return all(stamp(path) == old for path, old in stamps.items())
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()
