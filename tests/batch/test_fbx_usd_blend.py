@@ -233,3 +233,25 @@ def test_blend_rotation_can_be_applied(tmp_path):
     (points,) = positions(rewrite(tmp_path / "a.blend", {0: move}, apply_rotation=True), frames=[1])
     assert np.allclose(bpy.data.objects["Chair"].matrix_world, np.eye(4), atol=1e-6)
     assert_same_points(points, chair().vertices)
+
+
+def test_blend_takes_its_libraries_their_textures_and_whole_sequences(tmp_path):
+    library = export(tmp_path / "parts", "a.blend")
+    reset()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "room.blend"))
+    with bpy.data.libraries.load(str(library), link=True, relative=True) as (_, wanted):
+        wanted.meshes = ["Prop"]
+    bpy.context.scene.collection.objects.link(bpy.data.objects.new("Prop", wanted.meshes[0]))
+    frames = [tmp_path / f"fire2_{number:03}.png" for number in (1, 2)]
+    for frame in frames:
+        frame.write_text("")
+    image = bpy.data.images.new("Fire", 1, 1)
+    image.source, image.filepath, image.use_fake_user = "SEQUENCE", "//fire2_001.png", True
+    (tmp_path / "rooms").mkdir()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rooms/room.blend"))
+
+    model = read(tmp_path / "rooms/room.blend", root=tmp_path)
+    assert set(model.companions.files) == {library, tmp_path / "parts/maps/oak wood.png", *frames}
+    assert not model.warnings
+    with pytest.raises(UprightError, match="outside the input folder"):
+        read(tmp_path / "rooms/room.blend")

@@ -114,7 +114,7 @@ def test_unknown_extensions_keep_their_very_text(simple):
     assert after.endswith(before[start:])
 
 
-def test_a_skin_at_the_top_keeps_no_transform_and_other_scenes_turn_too(rich, simple):
+def test_a_skin_at_the_top_keeps_no_transform_and_other_scenes_turn_too(simple):
     nodes = [{"mesh": 0}, {"mesh": 0}, {"mesh": 0, "skin": 0}]
     pointer = {"KHR_animation_pointer": {"pointer": "/nodes/1/rotation"}}
     animations = [{"channels": [{"target": {"path": "pointer", "extensions": pointer}}]}]
@@ -125,6 +125,12 @@ def test_a_skin_at_the_top_keeps_no_transform_and_other_scenes_turn_too(rich, si
     assert after["nodes"][3] == {"name": "Upright", "children": [1]} | {
         key: after["nodes"][0][key] for key in ("rotation", "translation")
     }
+
+
+def test_a_parent_above_the_scene_is_ignored_as_viewers_do(simple):
+    path = simple(nodes=[{"children": [1], "scale": [2, 2, 2]}, {"mesh": 0}], scenes=[{"nodes": [1]}])
+    model = read(rewrite(path))
+    assert_same_points(model.parts[0].vertices @ model.frame, apply(MOVE, chair().vertices))
 
 
 def test_missing_texture_is_a_warning_and_escaped_names_are_found(simple, tmp_path):
@@ -149,6 +155,7 @@ def test_deep_hierarchies_are_read_up_to_the_limit(simple):
     [
         ({"asset": {"version": "1.0"}}, "only glTF 2"),
         ({"nodes": [{"mesh": 0}, {"children": [2]}, {"children": [1]}]}, "loop"),
+        ({"accessors": [{"count": 4_000_000_000}]}, "more than 50,000,000"),
         ({"nodes": [{}]}, "no visible faces"),
         ({"buffers": [{"uri": "lost.bin", "byteLength": 4}]}, '"lost.bin", which is missing'),
         ({"buffers": [{"uri": "model.gltf", "byteLength": 4}]}, "not the kind of file"),

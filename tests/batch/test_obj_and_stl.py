@@ -72,6 +72,15 @@ def test_quarter_turn_keeps_every_digit(tmp_path):
     assert text == "v 500000.123456789 -0.3 0.1\nv 500001 0 1\nv 500000 -1.000000000001 0\nf 1 2 3\n"
 
 
+def test_nonsense_normals_and_a_renamed_material_file_are_kept(tmp_path):
+    text = "\ufeff v 0 0 0\nv 1 0 0\nv 0 1 0\nvn -1.#IND -1.#IND -1.#IND\nusemtl a\nf 1//1 2//1 3//1\n"
+    (tmp_path / "a.obj").write_text(text, "utf-8")
+    (tmp_path / "a.mtl").write_text("newmtl a")
+    assert list(read(tmp_path / "a.obj").companions.files) == [tmp_path / "a.mtl"]
+    lines = rewrite(tmp_path / "a.obj").read_text("utf-8").splitlines()
+    assert (lines[0], lines[3]) == ("\ufeff v 0.5 -1.25 2", "vn -1.#IND -1.#IND -1.#IND")
+
+
 def test_concave_polygon_is_cut_within_its_outline(tmp_path):
     outline = [(2, 1), (1, 1), (1, 2), (0, 2), (0, 0), (2, 0)]
     (tmp_path / "a.obj").write_text("".join(f"v {x} {y} 0\n" for x, y in outline) + "f 1 2 3 4 5 6\n")

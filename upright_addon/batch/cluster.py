@@ -1,16 +1,17 @@
-"""The same workers, each kept by a thread of a Dask worker on some machine."""
+"""The same workers, each kept by a Dask worker on some machine."""
 
 from __future__ import annotations
 
 import contextlib
+import sys
 import threading
-import uuid
 from concurrent.futures import Future
 
 from .options import Json, UsageError
 from .workers import Worker, WorkerError
 
-_workers: dict[tuple[str, int], Worker] = {}  # on a Dask worker: by run and thread
+_IDLE_SECONDS = 60  # so that a run that was killed leaves no process behind on the cluster
+_idle: dict[Worker, threading.Timer] = {}  # within a Dask worker
 
 
 class ClusterPool:
@@ -25,7 +26,8 @@ class ClusterPool:
             self._client = Client(address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UsageError(f"no Dask scheduler answers at {address}: {error}") from None
-        self._run = uuid.uuid4().hex
+        if not self._client.nthreads():
+            print("auto-upright: waiting for workers to join the cluster", file=sys.stderr)
         self._submitted = 0
         self.size = 1
 
@@ -48,21 +50,37 @@ class ClusterPool:
             if self._submitted % (4 * self.size) == 0:  # workers come and go
                 self.size = max(sum(self._client.nthreads().values()), 1)
             self._submitted += 1
-            self._client.submit(_ask, self._run, request, pure=False).add_done_callback(settle)
+            self._client.submit(_ask, request, pure=False).add_done_callback(settle)
         except (OSError, RuntimeError) as error:
             raise WorkerError(f"the cluster failed: {error!r}") from None
         return answer
 
     def close(self) -> None:
         with contextlib.suppress(Exception):  # nothing is left to tidy on a cluster that is gone
-            self._client.run(_close, self._run, on_error="ignore")
+            self._client.run(_retire_all, on_error="ignore")
         self._client.close()
 
 
-def _ask(run: str, request: Json) -> Json:
-    return _workers.setdefault((run, threading.get_ident()), Worker()).ask(request)
+def _ask(request: Json) -> Json:
+    try:
+        worker, timer = _idle.popitem()
+        timer.cancel()
+    except KeyError:
+        worker = Worker()
+    try:
+        return worker.ask(request)
+    finally:
+        _idle[worker] = timer = threading.Timer(_IDLE_SECONDS, _retire, [worker])
+        timer.daemon = True
+        timer.start()
 
 
-def _close(run: str) -> None:
-    for key in [key for key in list(_workers) if key[0] == run]:
-        _workers.pop(key).close()
+def _retire(worker: Worker) -> None:
+    if timer := _idle.pop(worker, None):
+        timer.cancel()
+        worker.close()
+
+
+def _retire_all() -> None:
+    for worker in list(_idle):
+        _retire(worker)

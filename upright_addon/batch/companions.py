@@ -57,10 +57,18 @@ class Companions:
             self.warnings.append(message)
         return None
 
+    def add_linked_model(
+        self, reference: str, suffixes: Collection[str], beside: Path | None = None
+    ) -> Path | None:
+        """A link that works from the input must work from the output too, or the model fails."""
+        would_break = not PureWindowsPath(reference).anchor and self.find(reference, beside) is not None
+        return self.add(reference, suffixes, beside=beside, needed=would_break)
+
     def tiles(self, reference: str, beside: Path | None = None) -> list[str]:
         """The names that a tiled texture such as "wood.<UDIM>.png" stands for; any other name as it is."""
         pattern = glob.escape(reference.replace("\\", "/"))
         tiled = pattern.replace("<UDIM>", "1" + "[0-9]" * 3).replace("<UVTILE>", "u[0-9]*_v[0-9]*")
+        tiled = tiled.replace("<DIGIT>", "[0-9]")
         found = sorted(glob.glob(tiled, root_dir=(beside or self.model).parent)) if tiled != pattern else []
         return found or [reference]
 

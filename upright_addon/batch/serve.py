@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import uuid
 from pathlib import Path
 from typing import NoReturn
 
@@ -28,16 +29,14 @@ def serve(folder: Path) -> NoReturn:
     os.dup2(2, 1)
     sys.setrecursionlimit(5000)  # importers recurse a few calls deep for each level of a hierarchy
     inbox: queue.SimpleQueue[Json] = queue.SimpleQueue()
-    litter = {"own": str(folder)}
+    litter = [str(folder)]
 
     def listen() -> None:
         # A thread, so that the end of the pipe is noticed in the middle of a file too.
         with contextlib.suppress(ValueError):
             for line in requests:
-                request = json.loads(line)
-                litter["staging"] = request.get("staging") or str(folder)
-                inbox.put(request)
-        for path in litter.values():
+                inbox.put(json.loads(line))
+        for path in list(litter):
             shutil.rmtree(path, ignore_errors=True)
         os._exit(0)  # some Blender versions crash on an orderly exit
 
@@ -52,6 +51,10 @@ def serve(folder: Path) -> NoReturn:
     reply({})
     while True:
         request = inbox.get()
+        if request.get("staging"):  # a folder for this try alone, since a cluster may try again
+            request["staging"] = os.path.join(request["staging"], uuid.uuid4().hex)
+            litter.append(request["staging"])
+        os.ftruncate(2, 0)  # the log is only for a crash's last words
         # Ends a worker that hangs holding the interpreter after its parent was killed.
         faulthandler.dump_traceback_later(
             request["options"]["time_limit"] + _GRACE_SECONDS, exit=True, file=2
@@ -59,4 +62,5 @@ def serve(folder: Path) -> NoReturn:
         with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
             answer = perform(request, Path(scratch))
         faulthandler.cancel_dump_traceback_later()
+        del litter[1:]
         reply(answer)

@@ -22,7 +22,7 @@ from .companions import Companions
 from .formats.blend import Blend
 from .formats.fbx import Fbx
 from .formats.gltf import Gltf
-from .formats.model import Model, Moves, Part, moved
+from .formats.model import Model, Moves, Part, moved, require_size
 from .formats.obj import Obj
 from .formats.ply import Ply
 from .formats.stl import Stl
@@ -65,11 +65,9 @@ def perform(request: Json, scratch: Path) -> Json:
 def read_model(source: Source, options: Options, scratch: Path) -> Model:
     if not source.path.is_file():
         raise UprightError("is a broken link or not a regular file")
-    size = source.path.stat().st_size
-    if not size:
+    if not source.path.stat().st_size:
         raise UprightError("is empty")
-    if size > options.max_megabytes * 2**20:
-        raise UprightError(f"is larger than {options.max_megabytes:g} MB (--max-size raises that)")
+    require_size(source.path, options)
     with source.path.open("rb") as file:
         if file.read(24) == b"version https://git-lfs.":
             raise UprightError("is a Git LFS pointer, not the model; fetch it with git lfs pull")
@@ -175,10 +173,7 @@ def _read_back(model: Model, moves: Moves, written: Source) -> None:
     actual = np.concatenate([part.vertices for part in again.parts])
     tolerance = 2e-3 * np.ptp(expected, axis=0).max() + 1e-5 * np.abs(expected).max()
     if np.abs(_spread(actual) - _spread(expected)).max() > tolerance:
-        left_behind = [warning for warning in model.warnings if "outside the input" in warning]
-        raise UprightError(
-            "; ".join(["would not come out turned as a whole, so it was not written", *left_behind[:1]])
-        )
+        raise UprightError("would not come out turned as a whole, so it was not written")
 
 
 def _spread(points: np.ndarray) -> np.ndarray:

@@ -84,7 +84,7 @@ class Worker:
             if self._closed:
                 raise WorkerError("the run was stopped")
             self._folder = Path(tempfile.mkdtemp(prefix="auto-upright-"))
-            with (self._folder / "log").open("wb") as log:
+            with (self._folder / "log").open("ab") as log:
                 self._process = subprocess.Popen(
                     [*_command(), "--serve-as-worker", str(self._folder)],
                     stdin=subprocess.PIPE,

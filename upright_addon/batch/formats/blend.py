@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from ..companions import MEDIA
 from .imported import ImportedModel, run_operator
 from .model import Moves, Part
 
-_ASSETS = MEDIA | {".abc", ".blend", ".mdd", ".otf", ".pc2", ".pfb", ".ttf", ".vdb", ".woff", ".woff2"}
+_ASSETS = MEDIA | {".abc", ".mdd", ".otf", ".pc2", ".pfb", ".ttf", ".vdb", ".woff", ".woff2"}
 _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # gzip and Zstandard
 
 
@@ -34,14 +36,27 @@ class Blend(ImportedModel):
         return self.scene_parts()
 
     def _add_references(self) -> None:
-        own_folder = Path(bpy.data.filepath).parent
-        relative = set(bpy.utils.blend_paths(absolute=False, packed=False, local=False))
-        for reference in sorted(filter(None, relative)):
-            if reference.startswith("//"):
+        paths = bpy.utils.blend_paths
+        references = set(paths(absolute=False, packed=False, local=True))
+        # What a linked library refers to is relative to that library.
+        for path in set(paths(absolute=True, packed=False)) - set(
+            paths(absolute=True, packed=False, local=True)
+        ):
+            references.add("//" + os.path.relpath(path, os.path.dirname(bpy.data.filepath)))
+        images: Any = bpy.data.images
+        for image in images:
+            if image.source == "SEQUENCE" and not image.library:
+                frame_number = r"\d(?=\d*\.\w+$)"
+                references.add(re.sub(frame_number, "<DIGIT>", image.filepath))
+        for reference in sorted(filter(None, references)):
+            if not reference.startswith("//"):
+                if not os.path.exists(reference) and "<" not in reference:
+                    self.warnings.append(f'refers to "{reference}", which is missing')
+            elif reference.lower().endswith(".blend"):
+                self.companions.add_linked_model(reference[2:], {".blend"})
+            else:
                 for tile in self.companions.tiles(reference[2:]):
                     self.companions.add(tile, _ASSETS)
-            elif not (own_folder / reference).exists() and "<" not in reference:
-                self.warnings.append(f'refers to "{reference}", which is missing')
 
     def write(self, moves: Moves, target: Path) -> None:
         data: Any = bpy.data

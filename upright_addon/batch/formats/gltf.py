@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 import struct
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -14,11 +13,12 @@ import bpy
 import numpy as np
 
 from ...errors import UprightError
+from ...scene.geometry import MAX_ELEMENTS
 from ..companions import MEDIA
 from ..options import Json
 from .imported import ImportedModel
 from .json_edit import JsonEditor
-from .model import MAX_NESTING, Moves, Part, moved
+from .model import MAX_NESTING, Moves, Part, moved, require_size
 from .rotations import quaternion_rotation
 from .text import BYTE_ORDER_MARK, require_text
 
@@ -26,7 +26,7 @@ _BUFFER_SUFFIXES = {".bin", ".glbin", ".glbuf", ".drc"}
 _DRACO = "KHR_draco_mesh_compression"
 # Extensions that say nothing about where the surface is, so it can be read without them.
 _NOT_GEOMETRY = re.compile(
-    r"texture|material|light|technique|anim|audio|interactiv|xmp|physic|splatting", re.I
+    r"texture|material|light|technique|anim|audio|node_|interactiv|xmp|physic|splatting", re.I
 )
 
 
@@ -44,7 +44,7 @@ class Gltf(ImportedModel):
             if not str(self.document["asset"]["version"]).startswith("2."):
                 raise UprightError(f"is glTF {self.document['asset']['version']}; only glTF 2 is supported")
             self.nodes: list[Json] = self.document.get("nodes", [])
-            self.roots = _roots(self.nodes)
+            self.roots, self.unlisted = _roots(self.nodes, self.document.get("scenes", []))
             self._add_media()
             bare = self._geometry_only()
         except (AttributeError, IndexError, KeyError, TypeError) as error:
@@ -82,6 +82,8 @@ class Gltf(ImportedModel):
         """The default scene at rest. Without textures it loads quickly, and missing ones do no harm."""
         source = self.document
         bare = _only(source, "accessors", "bufferViews", "skins")
+        if any(accessor["count"] > 3 * MAX_ELEMENTS for accessor in bare.get("accessors", [])):
+            raise UprightError(f"has more than {MAX_ELEMENTS:,} vertices or triangles")
         bare["asset"] = {"version": "2.0"}
         for key in ("extensionsUsed", "extensionsRequired"):
             bare[key] = [name for name in source.get(key, []) if not _NOT_GEOMETRY.search(name)]
@@ -90,6 +92,7 @@ class Gltf(ImportedModel):
             if not buffer.get("uri", "data:").startswith("data:"):
                 found = self.companions.add(self._file_name(buffer["uri"]), _BUFFER_SUFFIXES, needed=True)
                 assert found
+                require_size(found, self.options)
                 if found.stat().st_size < buffer["byteLength"]:
                     raise UprightError(f'its buffer "{found.name}" is cut short')
                 buffer["uri"] = quote(self.importable(found).as_posix())
@@ -98,14 +101,15 @@ class Gltf(ImportedModel):
             for mesh in source.get("meshes", [])
         ]
         scenes = source.get("scenes") or [{"nodes": self.roots}]
-        shown = list(scenes[source.get("scene", 0)].get("nodes", []))
+        listed = set(scenes[source.get("scene", 0)].get("nodes", []))
+        shown = [root for root in self.roots if root in listed]
         bare["scene"], bare["scenes"] = 0, [{"nodes": list(shown)}]
         bare["nodes"] = [
             _only(node, "children", "matrix", "rotation", "scale", "translation") | {"name": f"node{index}"}
             for index, node in enumerate(self.nodes)
         ]
-        if not set(shown) <= set(self.roots):
-            raise UprightError("is not a valid glTF file: its scene lists a node that is not a root")
+        for index in self.unlisted:
+            del bare["nodes"][index]["children"]
         for index in shown:
             node = self.nodes[index]
             shown += node.get("children", [])
@@ -130,10 +134,12 @@ class Gltf(ImportedModel):
             else:
                 editor.update(node_at[index], _moved_transform(node, move))
         editor.extend(top["nodes"], parents)
-        for number, scene_at in editor.children(top["scenes"]).items() if "scenes" in top else ():
-            roots = self.document["scenes"][number].get("nodes", [])
-            if parent_of.keys() & set(roots):
-                editor.update(scene_at, {"nodes": [parent_of.get(root, root) for root in roots]})
+        scene_at = editor.children(top["scenes"]) if "scenes" in top else {}
+        holders = [(at, self.document["scenes"][number], "nodes") for number, at in scene_at.items()]
+        holders += [(node_at[index], self.nodes[index], "children") for index in self.unlisted]
+        for at, holder, key in holders:
+            if parent_of.keys() & set(holder.get(key, [])):
+                editor.update(at, {key: [parent_of.get(root, root) for root in holder[key]]})
         if self.is_binary:
             _write_glb(target, editor.result(), self.chunks)
         else:
@@ -173,15 +179,27 @@ def _bare_primitive(primitive: Json) -> Json:
     return bare
 
 
-def _roots(nodes: list[Json]) -> list[int]:
-    parents: dict[int, int] = defaultdict(int)
-    for node in nodes:
-        for child in node.get("children", []):
-            parents[child] += 1
-    roots = [index for index in range(len(nodes)) if index not in parents]
-    if any(count > 1 or child not in range(len(nodes)) for child, count in parents.items()):
+def _roots(nodes: list[Json], scenes: list[Json]) -> tuple[list[int], set[int]]:
+    """The top nodes, and the parents that some exporters leave above a scene, which viewers ignore."""
+    links = [(child, index) for index, node in enumerate(nodes) for child in node.get("children", [])]
+    parent = dict(links)
+    if len(parent) < len(links) or not parent.keys() <= set(range(len(nodes))):
         raise UprightError("is not a valid glTF file: a child node is missing or has two parents")
-    level, reached = roots, 0
+    _check_depth(nodes, [index for index in range(len(nodes)) if index not in parent])
+    listed = {index for scene in scenes for index in scene.get("nodes", [])}
+    unlisted: set[int] = set()
+    for index in listed:
+        above = [index]
+        while above[-1] in parent:
+            above.append(parent[above[-1]])
+        if listed.isdisjoint(above[1:]):
+            unlisted.update(above[1:])
+    rest = (index for index in range(len(nodes)) if index not in unlisted)
+    return [index for index in rest if index not in parent or parent[index] in unlisted], unlisted
+
+
+def _check_depth(nodes: list[Json], level: list[int]) -> None:
+    reached = 0
     for _ in range(MAX_NESTING):
         reached += len(level)
         level = [child for index in level for child in nodes[index].get("children", [])]
@@ -189,7 +207,6 @@ def _roots(nodes: list[Json]) -> list[int]:
         raise UprightError(f"its nodes are nested more than {MAX_NESTING} deep")
     if reached != len(nodes):
         raise UprightError("is not a valid glTF file: its nodes form a loop")
-    return roots
 
 
 def _moved_transform(node: Json, move: np.ndarray) -> Json:

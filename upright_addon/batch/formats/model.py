@@ -64,6 +64,13 @@ class Model(ABC):
         return converted + 0.0  # no negative zeros
 
 
+def require_size(path: Path, options: Options) -> None:
+    if path.stat().st_size > options.max_megabytes * 2**20:
+        raise UprightError(
+            f'"{path.name}" is larger than {options.max_megabytes:g} MB (--max-size raises that)'
+        )
+
+
 def moved(points: np.ndarray, move: np.ndarray) -> np.ndarray:
     return points @ move[:3, :3].T + move[:3, 3]
 

@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import UprightError
 from ..companions import IMAGES
 from .model import Model, Moves, Part, moved, triangulate
-from .text import BYTE_ORDER_MARK, bad_line, open_text, require_text, rounded, rows, with_numbers
+from .text import BYTE_ORDER_MARK, bad_line, normal_of, open_text, require_text, rounded, rows, with_numbers
 
 _TEXTURE = re.compile(
     r"""(?ix) \s* (?: map_\w+ | bump | disp | decal | refl | norm ) \s+
@@ -30,24 +30,31 @@ class Obj(Model):
         sizes, corners, normals_used = array("q"), array("q"), array("q")
         # Each object's name, and how many vertices, faces, corners and used normals came before it.
         starts = [("", 0, 0, 0, 0)]
+        uses_materials = False
         for number, words, line in self._statements():
             keyword = words[0] if words else ""
             try:
-                if keyword in vectors:
-                    vectors[keyword].extend((float(words[1]), float(words[2]), float(words[3])))
+                if keyword == "v":
+                    vectors["v"].extend((float(words[1]), float(words[2]), float(words[3])))
+                elif keyword == "vn":
+                    vectors["vn"].extend(normal_of(words[1:4]))
                 elif keyword in ("f", "fo"):
                     corners.extend(_indices(words, 0, len(vectors["v"]) // 3))
                     sizes.append(len(words) - 1)
                     if self.options.each_object:
                         normals_used.extend(_indices(words, 2, len(vectors["vn"]) // 3))
             except (ValueError, IndexError, OverflowError):
-                expected = "three numbers" if keyword in vectors else "vertex numbers"
+                expected = "three numbers" if keyword == "v" else "vertex numbers"
                 raise bad_line(number, line, expected) from None
             if keyword == "o" and self.options.each_object:
                 counts = (len(vectors["v"]) // 3, len(sizes), len(corners), len(normals_used))
                 starts.append((_argument(line), *counts))
             elif keyword == "mtllib":
                 self._add_materials(_argument(line))
+            uses_materials |= keyword == "usemtl"
+        namesake = self.path.stem + ".mtl"  # importers try it when the file was renamed
+        if uses_materials and not self.companions.files and self.companions.find(namesake):
+            self._add_materials(namesake)
         self.vertices, self.normals = (np.array(vectors[key]).reshape(-1, 3) for key in ("v", "vn"))
         if not len(self.vertices):
             raise UprightError("holds no OBJ vertices")

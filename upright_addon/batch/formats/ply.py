@@ -17,9 +17,7 @@ from .rotations import quaternion_rotation
 from .text import rounded
 
 _XYZ = ("x", "y", "z")
-# Column names with the axis left out. The views and axes are a scanner's, in a "camera" element.
-_POSITIONS = ("{}", "view_p{}", "vp_{}")
-_DIRECTIONS = ("n{}", "normal_{}", "n_{}", "normal{}", "t{}", "x_axis{}", "y_axis{}", "z_axis{}")
+_NORMALS = [[start + axis for axis in _XYZ] for start in ("n", "n_", "normal", "normal_")]
 _QUATERNION = ("rot_0", "rot_1", "rot_2", "rot_3")
 _ROWS_AT_ONCE = 200_000
 
@@ -38,11 +36,11 @@ class Ply(Model):
                 self.companions.add(comment.split(None, 1)[1], IMAGES)
         vertices = tables.columns("vertex", _XYZ) @ self.frame.T
         triangles = self._triangles(vertices)
-        self.is_splat = self._has("vertex", "opacity", *_QUATERNION)
+        self.is_splat = self._has("vertex", *_QUATERNION)
         if not len(triangles):
             # Scanners write NaN for the pixels that saw nothing.
             seen = np.isfinite(vertices).all(axis=1)
-            if self.is_splat:
+            if self.is_splat and self._has("vertex", "opacity"):
                 seen &= splats.opaque(tables.columns("vertex", ["opacity"])[:, 0])
             vertices = vertices if seen.all() else vertices[seen]
         return [Part("", vertices, triangles)]
@@ -77,15 +75,11 @@ class Ply(Model):
     def _changes(self, move: np.ndarray) -> Iterator[tuple[str, list[str], Change]]:
         rotation = move[:3, :3]
         for element in self.tables.elements:
-            for pattern in _POSITIONS + _DIRECTIONS:
-                names = [pattern.format(axis) for axis in _XYZ]
+            if self._has(element, *_XYZ):
+                yield element, list(_XYZ), lambda rows: moved(rows, move)
+            for names in _NORMALS:
                 if self._has(element, *names):
-                    is_position = pattern in _POSITIONS
-                    yield (
-                        element,
-                        names,
-                        (lambda rows: moved(rows, move)) if is_position else _times(rotation),
-                    )
+                    yield element, names, _times(rotation)
         if not self.is_splat:
             return
         yield "vertex", list(_QUATERNION), _times(quaternion_rotation(rotation))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import UprightError
 from .model import Model, Moves, Part, moved
-from .text import BYTE_ORDER_MARK, bad_line, open_text, require_text, rounded, rows, with_numbers
+from .text import BYTE_ORDER_MARK, bad_line, normal_of, open_text, require_text, rounded, rows, with_numbers
 
 _HEADER_SIZE = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -43,9 +43,8 @@ class Stl(Model):
 
     def _read_text(self) -> None:
         vertices, normals = array("d"), array("d")
-        last = ""
+        is_closed = False
         for number, words, line in self._lines():
-            last = words[0] if words else last
             if words[:1] == ["vertex"]:
                 try:
                     x, y, z = map(float, words[1:])
@@ -55,11 +54,12 @@ class Stl(Model):
             elif words[:1] == ["facet"]:
                 if len(vertices) != 3 * len(normals):
                     raise UprightError(f"the facet before line {number} does not have three vertices")
-                normals.extend(_normal(words))
-        if not last.startswith("end") or len(vertices) != 3 * len(normals):
-            raise UprightError("is cut short: its last facet is not whole")
-        if last not in ("endsolid", "end"):
-            raise UprightError('is cut short: it does not end with "endsolid"')
+                normals.extend(normal_of(words[2:5]))
+                is_closed = False
+            elif "".join(words[:2]).startswith("endsolid"):
+                is_closed = True
+        if not is_closed or len(vertices) != 3 * len(normals):
+            raise UprightError('is cut short: it does not end with a whole facet and "endsolid"')
         self.vertices, self.normals = np.array(vertices).reshape(-1, 3), np.array(normals).reshape(-1, 3)
 
     def write(self, moves: Moves, target: Path) -> None:
@@ -83,12 +83,3 @@ class Stl(Model):
         with open_text(self.path) as file:
             for number, line in enumerate(file, 1):
                 yield number, line.lstrip(BYTE_ORDER_MARK).lower().split(), line
-
-
-def _normal(words: list[str]) -> tuple[float, float, float]:
-    """Zero, and so left as it is, where the exporter wrote none or nonsense such as 1.#QNAN."""
-    try:
-        x, y, z = map(float, words[2:])
-    except ValueError:
-        return 0.0, 0.0, 0.0
-    return x, y, z

@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import UprightError
 
 BYTE_ORDER_MARK = "\ufeff"
-_WORD = re.compile(r"([^\s\\#]+)")
+_WORD = re.compile(r"([^\s\\#\ufeff]+)")
 
 
 def open_text(path: Path, mode: str = "r") -> IO[str]:
@@ -30,6 +30,15 @@ def require_text(head: bytes, format_name: str) -> None:
 def bad_line(number: int, line: str, expected: str) -> UprightError:
     hint = " (numbers need a decimal point, not a comma)" if re.search(r"\d,\d", line) else ""
     return UprightError(f"line {number} should hold {expected}{hint}: {line.strip()[:80]!r}")
+
+
+def normal_of(words: Sequence[str]) -> tuple[float, float, float]:
+    """Zero, and so left as it is, where the exporter wrote none or nonsense such as 1.#QNAN."""
+    try:
+        x, y, z = map(float, words)
+    except ValueError:
+        return 0.0, 0.0, 0.0
+    return x, y, z
 
 
 def rounded(values: np.ndarray, move: np.ndarray) -> np.ndarray:

@@ -97,11 +97,13 @@ class Usd(ImportedModel):
             )
             for reference in (*sublayers, *references, *payloads):
                 name = reference.partition("[")[0] if ".usdz[" in reference else reference
-                is_layer = Path(name).suffix.lower() in _LAYERS
-                for tile in self.companions.tiles(name, beside=layer):
-                    found = self.companions.add(tile, _LAYERS if is_layer else _OTHER_ASSETS, beside=layer)
-                    if found and is_layer and found.suffix.lower() != ".usdz" and found not in layers:
-                        layers.append(found)
+                if Path(name).suffix.lower() not in _LAYERS:
+                    for tile in self.companions.tiles(name, layer):
+                        self.companions.add(tile, _OTHER_ASSETS, beside=layer)
+                    continue
+                found = self.companions.add_linked_model(name, _LAYERS, layer)
+                if found and found.suffix.lower() != ".usdz" and found not in layers:
+                    layers.append(found)
 
     def write(self, moves: Moves, target: Path) -> None:
         pxr = self.pxr
