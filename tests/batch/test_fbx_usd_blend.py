@@ -98,6 +98,24 @@ def test_binary_fbx_is_written_back_byte_for_byte(tmp_path):
     assert read_tree(data).to_bytes() == data
 
 
+def bind_matrices(path):
+    tree = read_tree(path.read_bytes())
+    objects = tree.root.first("Objects")
+    nodes = [node for pose in objects.all("Pose") for node in pose.all("PoseNode")]
+    assert objects.first("Pose").first("NbPoseNodes").values == [len(nodes)]
+    records = [link for item in objects.all("Deformer") for link in item.all("TransformLink")]
+    return np.reshape(
+        [tree.matrix(item) for item in records + [n.first("Matrix") for n in nodes]], (-1, 4, 4)
+    )
+
+
+def test_fbx_bind_pose_turns_with_the_rig(tmp_path):
+    path = export(tmp_path, "a.fbx")
+    before, after = bind_matrices(path), bind_matrices(rewrite(path))
+    assert len(before) > 3
+    assert np.allclose(after, [*(before @ MOVE.T), MOVE.T])
+
+
 AXES = {"UpAxis": 1, "FrontAxis": 2, "CoordAxis": 0, "UpAxisSign": 1, "FrontAxisSign": 1, "CoordAxisSign": 1}
 
 
@@ -131,6 +149,15 @@ Objects:  {{
 \tModel: 20, "Model::Chair {{1}}; caf\xe9", "Mesh" {{
 \t\tVersion: 232
 \t}}
+\tPose: 30, "Pose::", "BindPose" {{
+\t\tNbPoseNodes: 1
+\t\tPoseNode:  {{
+\t\t\tNode: 20
+\t\t\tMatrix: *16 {{
+\t\t\t\ta: 1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1
+\t\t\t}}
+\t\t}}
+\t}}
 }}
 Connections:  {{
 \t;Model::Chair, Model::RootNode
@@ -151,7 +178,9 @@ def test_ascii_fbx_stays_ascii(tmp_path):
     model.write({0: model.in_file_coordinates(MOVE)}, tmp_path / "turned.fbx")
     assert_same_points(read(tmp_path / "turned.fbx").parts[0].vertices, apply(MOVE, model.parts[0].vertices))
     old, new = (set(file.read_bytes().split(b"\r\n")) for file in (path, tmp_path / "turned.fbx"))
-    assert old - new == {b"\tCount: 2", b"\t\tCount: 1", b'\tC: "OO",20,0'}
+    changed = {line.split()[0] for line in old - new}
+    assert (len(old - new), changed) == (5, {b"Count:", b"C:", b"NbPoseNodes:", b"a:"})
+    assert np.allclose(bind_matrices(tmp_path / "turned.fbx"), model.in_file_coordinates(MOVE).T)
 
 
 @needs_usd

@@ -133,6 +133,10 @@ def test_a_parent_above_the_scene_is_ignored_as_viewers_do(simple):
     assert_same_points(model.parts[0].vertices @ model.frame, apply(MOVE, chair().vertices))
 
 
+def test_indices_may_be_written_with_a_decimal_point(simple):
+    assert len(read(rewrite(simple(nodes=[{"mesh": 0.0}], scene=0.0))).parts[0].triangles) == 72
+
+
 def test_missing_texture_is_a_warning_and_escaped_names_are_found(simple, tmp_path):
     (tmp_path / "caf\xe9 1.png").write_text("")
     images = [{"uri": "caf%C3%A9%201.png"}, {"uri": "lost.ktx2"}]

@@ -1,8 +1,8 @@
-"""FBX: the top models get a new parent that carries the turn. All other records stay as they are."""
+"""FBX: the top models get a new parent that carries the turn, and bind poses follow. The rest stays."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -78,20 +78,61 @@ class Fbx(ImportedModel):
         links_of_move = defaultdict(list)
         for at, move in self.moves_by_root(moves, tops).items():
             links_of_move[move.tobytes()].append(links[at])
+        children = defaultdict(list)
+        for link in connections.all("C"):
+            if link.values[0] == "OO" and link.values[1] in names:
+                children[link.values[2]].append(link.values[1])
 
         taken = {record.values[0] for record in objects.children if record.values}
         free_ids = (Id(number) for number in count(1_000_001) if number not in taken)
-        for (key, children), parent in zip(links_of_move.items(), free_ids, strict=False):
-            name = tree.object_name("Upright", "Model")
-            tree.append(objects, _null_model(parent, name, np.frombuffer(key).reshape(4, 4)))
+        added: Counter[int] = Counter()  # pose nodes, by the pose's identifier
+        for (key, own_links), parent in zip(links_of_move.items(), free_ids, strict=False):
+            move = np.frombuffer(key).reshape(4, 4)
+            tree.append(objects, _null_model(parent, tree.object_name("Upright", "Model"), move))
             tree.append(connections, Record("C", ["OO", parent, Id(_SCENE)]))
-            for link in children:
+            for link in own_links:
                 tree.set_value(link, 2, parent)
+            level, below = {link.values[1] for link in own_links}, set()
+            while level:
+                below |= level
+                level = {child for model in level for child in children[model]} - below
+            clusters = [item for item in objects.all("Deformer") if below & set(children[item.values[0]])]
+            added.update(self._move_bind_pose(clusters, below, parent, move))
+
+        for pose in objects.all("Pose"):
+            self._increase(pose.first("NbPoseNodes"), added[pose.values[0]])
         definitions = tree.root.first("Definitions")
         for block in (definitions, *(kind for kind in definitions.children if kind.values == ["Model"])):
-            for total in block.all("Count"):
-                tree.set_value(total, 0, total.values[0] + len(links_of_move))
+            self._increase(block.first("Count"), len(links_of_move))
         target.write_bytes(tree.to_bytes())
+
+    def _move_bind_pose(
+        self, clusters: list[Record], models: set[int], parent: Id, move: np.ndarray
+    ) -> list[int]:
+        """Skins are bound in world space, and some viewers bind them anew to the pose they find.
+
+        Returns the poses to which `parent` was added.
+        """
+        matrices = [
+            item.first(name) for item in clusters for name in ("TransformLink", "TransformAssociateModel")
+        ]
+        poses = []
+        for pose in self.tree.root.first("Objects").all("Pose"):
+            own = [node for node in pose.all("PoseNode") if models & set(node.first("Node").values)]
+            if own and pose.values[-1] == "BindPose":
+                matrices += [node.first("Matrix") for node in own]
+                entry = [Record("Node", [parent]), Record("Matrix", [move.T.ravel().tolist()])]
+                self.tree.append(pose, Record("PoseNode", children=entry))
+                poses.append(pose.values[0])
+        for record in matrices:
+            if record.values:  # stored column by column
+                turned = move @ np.reshape(self.tree.matrix(record), (4, 4)).T
+                self.tree.set_matrix(record, turned.T.ravel().tolist())
+        return poses
+
+    def _increase(self, total: Record, amount: int) -> None:
+        if total.values:
+            self.tree.set_value(total, 0, total.values[0] + amount)
 
 
 def _null_model(identifier: Id, name: str, move: np.ndarray) -> Record:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import struct
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -83,6 +84,15 @@ class BinaryTree:
         struct.pack_into(_SCALARS[bytes(raw[position : position + 1])], raw, position + 1, value)
         record.raw = memoryview(raw)
 
+    def matrix(self, record: Record) -> list[float]:
+        assert record.raw is not None
+        kind, count, is_compressed, _ = struct.unpack_from("<cIII", record.raw)
+        data = zlib.decompressobj().decompress(record.raw[13:], 128) if is_compressed else record.raw[13:]
+        return list(struct.unpack(f"<{count}{kind.decode()}", data))
+
+    def set_matrix(self, record: Record, numbers: list[float]) -> None:
+        record.raw = memoryview(_binary_value(numbers))
+
     def to_bytes(self) -> bytearray:
         output = bytearray(self._data[: len(_MAGIC) + 4])
         self._write_children(self.root, output)
@@ -144,6 +154,8 @@ def _binary_values(raw: memoryview) -> Iterator[tuple[int, Any]]:
 def _binary_value(value: Any) -> bytes:
     if isinstance(value, str):
         return b"S" + struct.pack("<I", len(_bytes(value))) + _bytes(value)
+    if isinstance(value, list):
+        return struct.pack(f"<cIII{len(value)}d", b"d", len(value), 0, 8 * len(value), *value)
     kind = {Id: b"L", bool: b"C", int: b"I", float: b"D"}[type(value)]
     return kind + struct.pack(_SCALARS[kind], value)
 
@@ -179,11 +191,18 @@ class AsciiTree:
         return f"{kind}::{name}"
 
     def append(self, parent: Record, record: Record) -> None:
-        text = "".join(line + self._newline for line in _ascii_lines(record, 1))
+        text = "".join(line + "\n" for line in _ascii_lines(record, 1)).replace("\n", self._newline)
         self._edits.append((parent.block_end, parent.block_end, _bytes(text)))
 
     def set_value(self, record: Record, index: int, value: int) -> None:
         self._edits.append((*record.spans[index], b"%d" % value))
+
+    def matrix(self, record: Record) -> list[float]:
+        numbers = self._data[slice(*record.spans[0])].partition(b":")[2].rstrip(b"}")
+        return [float(number) for number in numbers.split(b",")]
+
+    def set_matrix(self, record: Record, numbers: list[float]) -> None:
+        self._edits.append((*record.spans[0], _bytes(_ascii_word(numbers).replace("\n", self._newline))))
 
     def to_bytes(self) -> bytearray:
         output, position = bytearray(), 0
@@ -202,8 +221,14 @@ def _ascii_value(token: bytes) -> Any:
         return _text(token)
 
 
+def _ascii_word(value: Any) -> str:
+    if isinstance(value, list):
+        return f"*{len(value)} {{\n\t\t\t\ta: {','.join(map(str, value))}\n\t\t\t}}"
+    return f'"{value}"' if isinstance(value, str) else "T" if value is True else str(value)
+
+
 def _ascii_lines(record: Record, depth: int) -> Iterator[str]:
-    words = [f'"{v}"' if isinstance(v, str) else "T" if v is True else str(v) for v in record.values]
+    words = map(_ascii_word, record.values)
     yield "\t" * depth + f"{record.name}: {', '.join(words)}" + " {" * bool(record.children)
     for child in record.children:
         yield from _ascii_lines(child, depth + 1)

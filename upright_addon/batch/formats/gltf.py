@@ -35,7 +35,7 @@ class Gltf(ImportedModel):
         self.set_up("Y")
         self.is_binary, self.text, self.chunks = _split(self.path.read_bytes())
         try:
-            self.document: Json = json.loads(self.text.lstrip(BYTE_ORDER_MARK))
+            self.document: Json = json.loads(self.text.lstrip(BYTE_ORDER_MARK), parse_float=_number)
         except ValueError as error:
             raise UprightError(f"is cut short or is not a glTF file: {error}") from None
         except RecursionError:
@@ -164,6 +164,12 @@ class Gltf(ImportedModel):
         """Each lower level of detail, and the node whose place, and so whose parent, it takes."""
         levels = [node.get("extensions", {}).get("MSFT_lod", {}).get("ids", []) for node in self.nodes]
         return {level: index for index, ids in enumerate(levels) for level in ids}
+
+
+def _number(text: str) -> float:
+    """The specification lets an index be written as 1.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def _only(source: Json, *keys: str) -> Json:
