@@ -26,6 +26,12 @@ class Shape:
     triangles: np.ndarray  # (m, 3) int32
 
     @cached_property
+    def seen(self) -> Shape:
+        """Its points, without the loose vertices that a mesh with faces does not show."""
+        used = np.bincount(self.triangles.ravel(), minlength=len(self.vertices)) > 0
+        return Shape(self.vertices[used] if used.any() else self.vertices, NO_TRIANGLES)
+
+    @cached_property
     def digest(self) -> bytes:
         return hashlib.sha256(self.vertices.tobytes() + self.triangles.tobytes()).digest()
 
@@ -47,13 +53,14 @@ class Geometry:
         clouds = [part for part in parts if not len(part.shape.triangles)]
         # Points and faces cannot be weighed against each other, so the greater number is the model.
         self.parts = clouds if _vertex_count(clouds) > _vertex_count(surfaces) else surfaces
+        self.vertex_count = _vertex_count(self.parts)
 
     def check(self) -> None:
         """Raise `UprightError` if there is nothing here that could be oriented."""
         if not self.parts:
             raise UprightError("it has no visible faces or points")
         triangle_count = sum(len(part.shape.triangles) for part in self.parts)
-        if max(triangle_count, _vertex_count(self.parts)) > MAX_ELEMENTS:
+        if max(triangle_count, self.vertex_count) > MAX_ELEMENTS:
             raise UprightError(f"it has more than {MAX_ELEMENTS:,} vertices or triangles")
         if not all(np.isfinite(part.matrix).all() for part in self.parts):
             raise UprightError("its transform is not a finite number")
@@ -62,15 +69,18 @@ class Geometry:
 
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         """World-space (n, 3) float64 vertices, and (m, 3) triangles: none for a point cloud."""
-        self.check()
-        vertices, triangles, offset = [], [], 0
+        vertices, triangles, offset = np.ascontiguousarray(self.vertices()), [], 0
         for part in self.parts:
-            linear = part.matrix[:3, :3]
-            vertices.append(part.shape.vertices @ linear.T + part.matrix[:3, 3])
-            mirrored = np.linalg.det(linear) < 0  # which would turn the faces inside out
+            mirrored = np.linalg.det(part.matrix[:3, :3]) < 0  # which would turn the faces inside out
             triangles.append(part.shape.triangles[:, :: -1 if mirrored else 1] + offset)
             offset += len(part.shape.vertices)
-        return np.concatenate(vertices), np.concatenate(triangles)
+        return vertices, np.concatenate(triangles)
+
+    def vertices(self) -> np.ndarray:
+        """The vertices of `arrays`, stored column by column, which makes their bounds quick to find."""
+        self.check()
+        columns = [part.matrix[:3, :3] @ part.shape.vertices.T + part.matrix[:3, 3:] for part in self.parts]
+        return np.concatenate(columns, axis=1).T
 
     @cached_property
     def frame(self) -> np.ndarray:
@@ -89,6 +99,13 @@ class Geometry:
         layout = np.rint(relative / np.abs(relative[:, :, :3]).max() * 1e4).astype(np.int64)
         shapes = b"".join(part.shape.digest for part in self.parts)
         return hashlib.sha256(shapes + layout.tobytes()).digest()
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with any edit or move. Empty if there is no geometry."""
+        return (
+            hashlib.sha256(self.key + self.parts[0].matrix.tobytes()).hexdigest()[:16] if self.parts else ""
+        )
 
 
 def read_parts(objects: Iterable[bpy.types.Object]) -> dict[bpy.types.Object, list[Part]]:

@@ -11,7 +11,7 @@ from bpy.types import Object
 from mathutils.bvhtree import BVHTree
 
 from ..errors import UprightError
-from .geometry import Geometry
+from .geometry import Geometry, Part
 
 MAX_POINTS = 400  # probes in a test of distance
 MAX_TRIANGLES = 20_000  # per side, in a test of contact
@@ -27,12 +27,12 @@ class Piece:
         self.matrix = np.array(root.matrix_world, dtype=np.float64)
         self.size = 0.0  # the diagonal of its box; zero if it has no usable geometry
         try:
-            vertices = geometry.arrays()[0]
+            vertices = Geometry(Part(part.shape.seen, part.matrix) for part in geometry.parts).vertices()
         except UprightError:
             return
-        if not np.isfinite(vertices).all():
-            return
         self.low, self.high = vertices.min(axis=0), vertices.max(axis=0)
+        if not np.isfinite(self.high - self.low).all():
+            return
         self.points = _thinned(vertices, MAX_POINTS).copy()
 
         # The tighter of two boxes: the rotation may have been applied to the mesh.

@@ -29,7 +29,7 @@ def place(
     if placement not in PLACEMENTS:
         raise ValueError(f"placement must be one of {', '.join(PLACEMENTS)}, not {placement!r}")
     origin = np.asarray(origin, dtype=np.float64)
-    before = (vertices - origin).T
+    before = np.subtract(vertices.T, origin[:, None], order="C")
     if square_heading:
         rotation = _about_z(-_heading((rotation @ before)[:2].T)) @ rotation
     after = rotation @ before

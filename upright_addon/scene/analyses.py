@@ -1,0 +1,64 @@
+"""Analyses kept by shape, so that copies, the redo panel and Next Orientation need no new one."""
+
+from __future__ import annotations
+
+import os
+from collections import OrderedDict
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import find_upright
+from ..core.result import Upright
+from ..errors import ModelFileError
+from .geometry import Geometry
+
+CAPACITY = 10_000  # shapes, at a few kB each
+
+_known: OrderedDict[tuple, Upright] = OrderedDict()  # each in its geometry's own frame
+
+
+@dataclass(frozen=True)
+class Analyst:
+    """`find_upright` with one method and model."""
+
+    method: str = "best"
+    model: str | None = None
+
+    def analyse(self, geometry: Geometry) -> Upright:
+        """The result in world space. Raises as `find_upright` does."""
+        result = self.recall(geometry)
+        if result is None:
+            result = find_upright(*geometry.arrays(), method=self.method, model=self.model)
+            self.remember(geometry, result)
+        return result
+
+    def recall(self, geometry: Geometry) -> Upright | None:
+        key = (geometry.key, self.identity())
+        if key not in _known:
+            return None
+        _known.move_to_end(key)
+        return _known[key].turned(geometry.frame)
+
+    def remember(self, geometry: Geometry, result: Upright) -> None:
+        _known[geometry.key, self.identity()] = result.turned(geometry.frame.T)
+        if len(_known) > CAPACITY:
+            _known.popitem(last=False)
+
+    def identity(self) -> tuple:
+        """Equal for two analysts that give the same answers."""
+        try:
+            written = os.stat(self.model).st_mtime_ns if self.model else 0  # it may be trained anew
+        except OSError as error:
+            raise ModelFileError(f"cannot read the model file {self.model}: {error.strerror}") from error
+        return (self.method, self.model, written)
+
+
+def resting_vertices(geometry: Geometry, result: Upright) -> np.ndarray:
+    """The world-space vertices that may touch the floor: all but the specks."""
+    vertices = geometry.vertices()
+    return np.delete(vertices, result.strays, axis=0) if len(result.strays) else vertices
+
+
+def forget() -> None:
+    _known.clear()

@@ -1,0 +1,111 @@
+"""One press of the button: analyse every asset, and only then move any."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+from bpy.types import Object
+
+from ..core.decide import Decision, decide
+from ..core.result import Upright
+from ..errors import UprightError
+from .assets import Asset, find_assets
+from .outcome import Choices, Options, Outcome
+from .picks import is_picked
+from .turning import Turn, settle, turn
+
+
+class Job:
+    """Call `step` while `pending`, then `finish`. Until then the scene is untouched.
+
+    Making one, and `step`, raise `ModelFileError` if the model cannot be used.
+    """
+
+    def __init__(self, objects: Iterable[Object], options: Options) -> None:
+        self.options = options
+        self._analyst = options.analyst.identity()
+        self.assets = _without_bystanders(find_assets(objects, options.grouping))
+        self.done = 0
+        self._results: dict[Asset, Upright] = {}
+        self._outcomes: dict[Asset, Outcome] = {}
+
+    @property
+    def pending(self) -> bool:
+        return self.done < len(self.assets)
+
+    def step(self) -> None:
+        """Analyse one asset."""
+        asset = self.assets[self.done]
+        self.done += 1
+        try:
+            if is_picked(asset):
+                self._record(asset, "PICKED", 1.0, "kept as you picked it")
+            else:
+                self._results[asset] = self.options.analyst.analyse(asset.geometry)
+        except UprightError as error:
+            self._record(asset, "SKIPPED", note=str(error))
+
+    def finish(self, previous: Sequence[Outcome] = (), previous_state: str = "") -> list[Outcome]:
+        """Decide and move. `previous` and `previous_state` are the last run's outcomes and `state`."""
+        # A pack pools other evidence once it is fixed, which must not make a second press turn more.
+        earlier = {outcome.name: outcome for outcome in previous} if self.state() == previous_state else {}
+        results = list(self._results.values())
+        decisions = decide(results, force=self.options.turn_unsure) if results else []
+        turns = []
+        for asset, decision in zip(self._results, decisions, strict=True):
+            before = earlier.get(asset.name)
+            if before and before.status in {"TURNED", "UPRIGHT", "UNSURE"}:
+                status, note = ("UNSURE", before.note) if before.status == "UNSURE" else ("UPRIGHT", "")
+                self._record(asset, status, before.confidence, note, before.choices)
+            elif made := self._act(asset, decision):
+                turns.append(made)
+        for made, note in zip(turns, settle(turns, self.options), strict=True):
+            self._outcomes[made.asset].note = note
+        return [self._outcomes[asset] for asset in self.assets]
+
+    def state(self) -> str:
+        """A digest of all that the decisions depend on: the settings, and the assets as they now are."""
+        options = self.options
+        facts = [repr((self._analyst, options.turn_unsure, options.check_only))]
+        for asset in self._results:
+            choices = self._outcomes[asset].choices if asset in self._outcomes else None
+            facts.append(f"{asset.name} {(choices or asset.geometry).fingerprint}")
+        return hashlib.sha256("\n".join(sorted(facts)).encode()).hexdigest()
+
+    def _act(self, asset: Asset, decision: Decision) -> Turn | None:
+        """Carry out a decision. Gives the turn if one was made."""
+        status = {"turn": "NEEDS_TURN", "keep": "UPRIGHT", "unsure": "UNSURE"}[decision.action]
+        note = decision.reason if status == "UNSURE" else ""
+        if decision.action == "turn":
+            choices = Choices.of(decision.alternatives, turned=True)
+            try:
+                made = turn(asset, self._results[asset], choices, 0, self.options)
+            except UprightError as error:
+                self._record(asset, "SKIPPED", decision.confidence, str(error))
+                return None
+            if not self.options.check_only:
+                self._record(asset, "TURNED", decision.confidence, "", choices)
+                return made
+        choices = Choices.of(decision.alternatives, turned=False)
+        choices.stamp(asset.roots, asset.geometry)
+        self._record(asset, status, decision.confidence, note, choices)
+        return None
+
+    def _record(
+        self,
+        asset: Asset,
+        status: str,
+        confidence: float = 0.0,
+        note: str = "",
+        choices: Choices | None = None,
+    ) -> None:
+        names = [root.name for root in asset.roots]
+        self._outcomes[asset] = Outcome(names, status, float(confidence), note, choices)
+
+
+def _without_bystanders(assets: list[Asset]) -> list[Asset]:
+    """Select All takes in cameras, lights and empties. They need no warning beside real models."""
+    unseen = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER", "EMPTY"}
+    models = [a for a in assets if a.geometry.parts or any(obj.type not in unseen for obj in a.members)]
+    return models or assets
