@@ -1,0 +1,134 @@
+"""Models and measurements for the tests. The measurements use none of the add-on's code."""
+
+import itertools
+import math
+
+import bpy
+import numpy as np
+from mathutils import Euler, Vector
+
+QUARTER = math.pi / 2
+LYING = (QUARTER, 0, 0)
+TUMBLED = (1.9, 0.7, 0.4)
+BOX_FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+
+
+def chair_boxes(width=0.45, back=0.5):
+    """(low, high) corners of each board: a chair on the origin, with Z up."""
+    half = width / 2
+    legs = [((x, y, 0), (x + 0.04, y + 0.04, 0.42)) for x in (-half, half - 0.04) for y in (-0.22, 0.18)]
+    return [
+        ((-half, -0.22, 0.42), (half, 0.22, 0.46)),
+        ((-half, 0.18, 0.46), (half, 0.22, 0.46 + back)),
+        *legs,
+    ]
+
+
+def table_boxes(length=1.4):
+    half = length / 2
+    legs = [((x, y, 0), (x + 0.06, y + 0.06, 0.7)) for x in (0.05 - half, half - 0.11) for y in (-0.35, 0.29)]
+    return [((-half, -0.4, 0.7), (half, 0.4, 0.74)), *legs]
+
+
+def mesh_of(boxes, name="Mesh"):
+    vertices = [corner for low, high in boxes for corner in itertools.product(*zip(low, high, strict=True))]
+    faces = [[8 * index + corner for corner in face] for index in range(len(boxes)) for face in BOX_FACES]
+    return raw_mesh(vertices, faces, name=name)
+
+
+def raw_mesh(vertices, faces=(), edges=(), name="Mesh"):
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(vertices, edges, faces)
+    return mesh
+
+
+def add(name, data=None, rotation=(0, 0, 0), select=True, **properties):
+    obj = bpy.data.objects.new(name, data)
+    bpy.context.scene.collection.objects.link(obj)
+    obj.rotation_euler = rotation
+    for key, value in properties.items():
+        setattr(obj, key, value)
+    obj.select_set(select)
+    if select:
+        bpy.context.view_layer.objects.active = obj
+    bpy.context.view_layer.update()
+    return obj
+
+
+def chair(name="Chair", rotation=LYING, **properties):
+    return add(name, mesh_of(chair_boxes()), rotation, **properties)
+
+
+def boards(boxes, rotation=LYING, offset=(0, 0, 0)):
+    """A model as an artist blocks it out: unparented scaled cubes, each with its own origin."""
+    parts = []
+    for low, high in np.array(boxes):
+        location = Euler(rotation).to_matrix() @ Vector((low + high) / 2) + Vector(offset)
+        cube = mesh_of([((-0.5,) * 3, (0.5,) * 3)])
+        parts.append(add("Board", cube, rotation, location=location, scale=high - low))
+    return parts
+
+
+def rigged_chair(rotation=LYING, parented=True):
+    rig = add("Rig", bpy.data.armatures.new("Rig"), rotation)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bone = rig.data.edit_bones.new("Bone")
+    bone.head, bone.tail = (0, 0, 0), (0, 0, 1)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    skin = chair("Skin", (0, 0, 0), parent=rig) if parented else chair("Skin", rotation)
+    skin.vertex_groups.new(name="Bone").add(range(len(skin.data.vertices)), 1.0, "REPLACE")
+    skin.modifiers.new("Armature", "ARMATURE").object = rig
+    return rig, skin
+
+
+def key(obj, path, values_by_frame):
+    for frame, values in values_by_frame.items():
+        setattr(obj, path, values)
+        obj.keyframe_insert(path, frame=frame)
+    bpy.context.scene.frame_set(1)
+
+
+def select(*objects):
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in objects)
+    bpy.context.view_layer.objects.active = objects[0] if objects else None
+
+
+def press(**options):
+    """Run the operator as a script does, and give the results by name."""
+    assert bpy.ops.object.auto_upright(**options) == {"FINISHED"}
+    return {result.name: result for result in bpy.context.scene.auto_upright.results}
+
+
+def world(obj):
+    bpy.context.view_layer.update()
+    return np.array(obj.matrix_world, dtype=float)
+
+
+def poses():
+    return {obj.name: world(obj).tolist() for obj in bpy.context.scene.objects}
+
+
+def points(*objects):
+    """Evaluated world-space vertices."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    local = [np.array([v.co for v in obj.evaluated_get(depsgraph).data.vertices]) for obj in objects]
+    return np.concatenate(
+        [p @ world(o)[:3, :3].T + world(o)[:3, 3] for p, o in zip(local, objects, strict=True)]
+    )
+
+
+def tilt(obj, own_up=(0, 0, 1)):
+    """Degrees between the world's Z and the object's own up."""
+    up = world(obj)[:3, :3] @ own_up
+    return math.degrees(math.atan2(math.hypot(*up[:2]), up[2]))
+
+
+def assert_rigid(before, after, tolerance=1e-4):
+    """The points kept all their distances."""
+    distances = [np.linalg.norm(p[:, None] - p[None], axis=2) for p in (before, after)]
+    np.testing.assert_allclose(*distances, atol=tolerance)
+
+
+def turned(rotation):
+    return Euler(rotation).to_matrix().to_4x4()
