@@ -93,6 +93,16 @@ def test_truncated_and_mislabelled_files_fail_with_a_message(tmp_path, name):
             read(path)
 
 
+@pytest.mark.parametrize("name", ["a.fbx", "a.usda", "a.usdz", "a.blend"])
+@pytest.mark.parametrize("stem", ["[1] #50%20 caf\xe9", "latin \udce9"], ids=["symbols", "not-utf8"])
+def test_any_name_and_an_upper_case_suffix(tmp_path, name, stem):
+    path = export(tmp_path, name)
+    count = len(read(path).parts[0].triangles)
+    assert (
+        len(read(rewrite(path.rename(tmp_path / (stem + path.suffix.upper())))).parts[0].triangles) == count
+    )
+
+
 def test_binary_fbx_is_written_back_byte_for_byte(tmp_path):
     data = export(tmp_path, "a.fbx").read_bytes()
     assert read_tree(data).to_bytes() == data

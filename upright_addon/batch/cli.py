@@ -6,6 +6,7 @@ import argparse
 import contextlib
 import shutil
 import signal
+import sqlite3
 import sys
 import tempfile
 import threading
@@ -38,7 +39,7 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("auto-upright: stopped; the same command resumes", file=sys.stderr)
         return 130
-    except (UsageError, WorkerError, OSError) as error:
+    except (UsageError, WorkerError, OSError, sqlite3.Error) as error:
         print(printable(f"auto-upright: error: {error}"), file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
 

@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from .options import Json, UsageError
 from .workers import Worker, WorkerError
 
+_FAILED = "the cluster failed or went away ({!r}); the same command resumes"
 _IDLE_SECONDS = 60  # so that a run that was killed leaves no process behind on the cluster
 _idle: dict[Worker, threading.Timer] = {}  # within a Dask worker
 
@@ -43,7 +44,7 @@ class ClusterPool:
             except KilledWorker:
                 answer.set_result({"error": "every Dask worker that took this file died"})
             except BaseException as error:  # cancellation too, which is how a lost scheduler shows
-                answer.set_exception(WorkerError(f"the cluster failed: {error!r}"))
+                answer.set_exception(WorkerError(_FAILED.format(error)))
             remote.release()
 
         try:
@@ -52,7 +53,7 @@ class ClusterPool:
             self._submitted += 1
             self._client.submit(_ask, request, pure=False).add_done_callback(settle)
         except (OSError, RuntimeError) as error:
-            raise WorkerError(f"the cluster failed: {error!r}") from None
+            raise WorkerError(_FAILED.format(error)) from None
         return answer
 
     def close(self) -> None:

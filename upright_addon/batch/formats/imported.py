@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import tempfile
 from collections.abc import Callable, Iterable
@@ -75,8 +74,7 @@ def run_operator(operator: Callable[..., Any], **arguments: Any) -> None:
             line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")
         ]
         cause = "".join(lines[-1:]).removeprefix("Error: ")
-        with contextlib.suppress(KeyError):
-            cause = cause.replace(arguments["filepath"], "the file")
+        cause = cause.replace(arguments["filepath"], Path(arguments["filepath"]).name)
         raise UprightError(f"Blender cannot process it: {cause}") from None
     if not finished:
         raise UprightError("Blender cannot process it; it may be damaged")

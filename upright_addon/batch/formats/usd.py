@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import struct
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import bpy
@@ -45,6 +47,8 @@ class Usd(ImportedModel):
         self.pxr = pxr = _library()
         self.is_package = self.path.suffix.lower() == ".usdz"
         self.readable = str(self.importable(self.path))
+        if self.is_package and self.path.suffix != ".usdz":  # USD unpacks only the lower-case suffix
+            self.readable = shutil.copyfile(self.path, os.path.join(mkdtemp(dir=self.scratch), "copy.usdz"))
         try:
             if self.is_package:
                 self._check_package()
