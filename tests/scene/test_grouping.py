@@ -92,8 +92,10 @@ def test_models_piled_on_the_origin_stay_separate(count, tumbled):
 
 
 def test_a_model_imported_again_and_again_is_not_one():
+    whole = mesh_of(chair_boxes())
+    open_faces = [face.vertices[:] for face in whole.polygons][:-1]
     for _ in range(6):
-        add("Open", raw_mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)], [(0, 1, 2), (0, 1, 3)]))
+        add("Open", raw_mesh([vertex.co for vertex in whole.vertices], open_faces))
     assert sizes() == [1] * 6
 
 
@@ -103,6 +105,16 @@ def test_a_surface_split_by_material_is_one_model():
         faces = [face.vertices[:] for face in whole.polygons if face.index % 6 == material]
         add("Material", raw_mesh([vertex.co for vertex in whole.vertices], faces), LYING)
     assert sizes() == [6]
+
+
+def test_a_part_that_touches_nothing_goes_with_the_model_around_it():
+    boards([*table_boxes(), ((-0.2, -0.2, 0.3), (0.2, 0.2, 0.32))], TUMBLED)
+    assert sizes() == [6]
+
+
+def test_the_slats_of_a_blind_are_not_a_pile():
+    boards([((-1, 0.01 * index, 0), (1, 0.01 * index + 0.05, 1)) for index in range(15)])
+    assert sizes() == [15]
 
 
 def test_neighbours_stay_separate():
@@ -147,5 +159,6 @@ def test_an_unparented_cutter_and_mirror_plane_go_with_their_model(selected):
     plane = add("Plane", None, LYING, selected)
     obj.modifiers.new("Boolean", "BOOLEAN").object = cutter
     obj.modifiers.new("Mirror", "MIRROR").mirror_object = plane
+    obj.modifiers["Mirror"].use_bisect_axis[0] = True
     assert [result.status for result in press().values()] == ["TURNED"]
     assert max(tilt(obj), tilt(cutter), tilt(plane)) < 0.05

@@ -91,6 +91,8 @@ def _models(pieces: Sequence[Piece]) -> list[list[int]]:
             if not groups.together(index, other) and _one_model(pieces[index], pieces[other]):
                 groups.join(index, other)
 
+    _adopt_stragglers(pieces, [group for group in groups.lists() if not piled[group[0]]], groups)
+
     # A loose part in a pile touches many models. It goes with one at most: its nearest relative.
     claimed: set[int] = set()
     for index in loose:
@@ -104,6 +106,24 @@ def _models(pieces: Sequence[Piece]) -> list[list[int]]:
     return groups.lists()
 
 
+def _adopt_stragglers(pieces: Sequence[Piece], models: list[list[int]], groups: Groups) -> None:
+    """Join what touches nothing, but floats within a much larger model and has its axes."""
+    lows = np.array([np.min([pieces[index].low for index in model], axis=0) for model in models])
+    highs = np.array([np.max([pieces[index].high for index in model], axis=0) for model in models])
+    sizes = np.linalg.norm(highs - lows, axis=-1)
+    for number, model in enumerate(models):
+        centre = (lows[number] + highs[number]) / 2
+        outside = np.maximum(lows - centre, centre - highs).max(axis=1)
+        plain = all(pieces[index].is_plain for index in model)
+        hosts = (outside < PART_GAP * sizes) & (sizes > (1 if plain else 3) * sizes[number])
+        for host in sorted(np.flatnonzero(hosts).tolist(), key=lambda host: sizes[host]):
+            small, others = pieces[model[0]], [pieces[index] for index in models[host]]
+            aligned = any(np.allclose(small.geometry.frame, o.geometry.frame, atol=1e-4) for o in others)
+            if aligned and not any(_stands_on(pieces[index], other) for index in model for other in others):
+                groups.join(models[host][0], model[0])
+                break
+
+
 def _piled(pieces: Sequence[Piece]) -> np.ndarray:
     """Mask of the pieces that take up the same spot, as models imported one after another do."""
     origins = np.array([piece.matrix[:3, 3] for piece in pieces])
@@ -114,10 +134,13 @@ def _piled(pieces: Sequence[Piece]) -> np.ndarray:
     for index, piece in enumerate(pieces):
         same_origin = np.abs(origins - origins[index]).max(axis=1) < piece.size / 1000
         stacked = holds_centre[index] & holds_centre[:, index]
+        if (stacked & ~same_origin).any() and piece.is_block:  # a mattress and its blanket
+            stacked &= same_origin
         company[index] = (stacked | (same_origin & on_origin & on_origin[index])).sum()
 
     crowded = company >= CROWD
-    if crowded.sum() >= min(SURE_PILE, 0.6 * len(pieces)):
+    plain = np.array([piece.is_plain for piece in pieces])
+    if crowded.sum() >= min(SURE_PILE, 0.6 * len(pieces)) and plain[crowded].mean() < 0.6:
         return crowded | (holds_centre[:, crowded].sum(axis=1) >= CROWD)  # whose origin lies elsewhere
     if len(pieces) < CROWD and (company > 1).all():
         pairs = [(piece, other) for piece in pieces for other in pieces if piece is not other]
@@ -127,7 +150,7 @@ def _piled(pieces: Sequence[Piece]) -> np.ndarray:
 
 def _runs_through(piece: Piece, other: Piece) -> bool:
     """Whether one model stands in the middle of the other, unlike a pole in its base or a lining."""
-    if piece.is_block and other.is_block:
+    if piece.is_plain or other.is_plain:
         return False
     if _are_copies(piece, other):
         return True

@@ -51,6 +51,12 @@ class Piece:
         vertices, triangles = self.geometry.arrays()
         return vertices[triangles]
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a sheet, a stick or a bare box: seldom a model by itself."""
+        triangles = sum(len(part.shape.triangles) for part in self.geometry.parts)
+        return bool(self.half.min() < self.size / 60) or 0 < triangles <= 20
+
     @cached_property
     def is_block(self) -> bool:
         """Whether it fills its box, as a plank, a wheel or a ball does and a chair does not."""
