@@ -158,6 +158,7 @@ def test_an_unparented_cutter_and_mirror_plane_go_with_their_model(selected):
     cutter = add("Cutter", mesh_of([((-0.1, 0, 0.6), (0.1, 1, 0.8))]), LYING, selected, display_type="WIRE")
     plane = add("Plane", None, LYING, selected)
     obj.modifiers.new("Boolean", "BOOLEAN").object = cutter
+    obj.modifiers["Boolean"].use_self = True
     obj.modifiers.new("Mirror", "MIRROR").mirror_object = plane
     obj.modifiers["Mirror"].use_bisect_axis[0] = True
     assert [result.status for result in press().values()] == ["TURNED"]

@@ -133,6 +133,11 @@ def test_point_clouds_turn_by_their_transform_alone(kind):
     assert obj.data.attributes["position"].data[0].vector[:] == pytest.approx(cloud[0])
 
 
+def test_two_clouds_on_the_origin_are_two_models():
+    clouds = [add("Cloud", raw_mesh(chair_points(500) * scale)) for scale in (1, 1.5)]
+    assert len(find_assets(clouds)) == 2
+
+
 def test_specks_do_not_set_the_floor_height():
     speck = np.array([(0, 0, 0), (0.002,) * 3])
     specks = [speck + place for place in [(0, -3, 0), (1, 0.5, -3), (-2, 1, 2)]]

@@ -140,6 +140,18 @@ def test_a_part_that_travels_by_itself():
     assert_skipped(parts[1].name, "would leave the other parts")
 
 
+def test_a_part_that_spins_by_itself_stays_with_the_rest():
+    parts = boards(chair_boxes())
+    key(parts[-1], "rotation_euler", {1: LYING, 9: (3, 1, 0)})
+    bpy.context.scene.frame_set(9)
+    before = points(*parts)
+    bpy.context.scene.frame_set(1)
+    press()
+    bpy.context.scene.frame_set(9)
+    assert tilt(parts[0]) < 0.05
+    assert_rigid(before, points(*parts))
+
+
 def test_a_driver():
     chair().driver_add("rotation_euler", 0).driver.expression = "pi / 2"
     assert_skipped("Chair", "driver")

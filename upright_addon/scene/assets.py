@@ -53,7 +53,7 @@ def find_assets(objects: Iterable[Object], grouping: str = "AUTO") -> list[Asset
     if grouping != "EACH" and len(assets) > 1:
         pieces = [Piece(asset.geometry, asset.roots[0], asset.voters) for asset in assets]
         groups = group_pieces(pieces) if grouping == "AUTO" else [list(range(len(assets)))]
-        by_size = (sorted(group, key=lambda index: -pieces[index].size) for group in groups)
+        by_size = (sorted(group, key=lambda index: _rank(pieces[index])) for group in groups)
         assets = [relations.merged([assets[index] for index in group], parts) for group in by_size]
     return relations.with_helpers(assets)
 
@@ -131,7 +131,8 @@ class _Relations:
         if len(assets) == 1:
             return assets[0]
         roots = [root for asset in assets for root in asset.roots]
-        return self.asset(roots, self.voters(roots), parts)
+        by_name = sorted(roots, key=lambda root: root.name_full)  # so that the geometry has one order
+        return self.asset(roots, self.voters(by_name), parts)
 
     def with_helpers(self, assets: list[Asset]) -> list[Asset]:
         """Add the unparented cutters, mirror empties, lattices and IK targets that serve one asset alone."""
@@ -152,6 +153,11 @@ class _Relations:
     def _is_lone_helper(self, obj: Object) -> bool:
         unseen = obj.type == "CURVE" or not _can_draw(obj) or _is_guide(obj) or not obj.visible_get()
         return unseen and not obj.parent and not self.children[obj]
+
+
+def _rank(piece: Piece) -> tuple[bool, float]:
+    """The largest real part comes first. Sizes are rounded, so that twins keep their order."""
+    return _is_guide(piece.root), -float(f"{piece.size:.3g}")
 
 
 def _ancestors(objects: Iterable[Object]) -> Iterator[Object]:

@@ -155,7 +155,7 @@ def _runs_through(piece: Piece, other: Piece) -> bool:
     if _are_copies(piece, other):
         return True
     overlap = np.maximum(np.minimum(piece.high, other.high) - np.maximum(piece.low, other.low), 0)
-    return bool(overlap.prod() > 0.3 * (piece.high - piece.low).prod()) and piece.touches(other, 0.0)
+    return bool(overlap.prod() > 0.3 * (piece.high - piece.low).prod())
 
 
 def _join_seams(pieces: Sequence[Piece], indices: list[int], groups: Groups) -> None:

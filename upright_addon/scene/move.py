@@ -38,7 +38,7 @@ def plan(asset: Asset, motion: np.ndarray) -> list[tuple[Any, Edits]]:
     planned = []
     for root in asset.roots:
         try:
-            planned.append((root, _edits(root, motion, alone=len(asset.roots) == 1)))
+            planned.append((root, _edits(root, motion, asset)))
         except UprightError as error:
             if root == asset.roots[0]:
                 raise
@@ -46,7 +46,7 @@ def plan(asset: Asset, motion: np.ndarray) -> list[tuple[Any, Edits]]:
     return planned
 
 
-def _edits(root: Any, motion: np.ndarray, alone: bool) -> Edits:
+def _edits(root: Any, motion: np.ndarray, asset: Asset) -> Edits:
     if root.library or (root.override_library and root.override_library.is_system_override):
         raise UprightError("it is linked from a library")
     world = np.array(root.matrix_world, dtype=np.float64)
@@ -69,7 +69,7 @@ def _edits(root: Any, motion: np.ndarray, alone: bool) -> Edits:
     if "delta_" + path in keyed:
         raise UprightError("its delta rotation is animated")
     _check_constraints(root, animated, path)
-    if path in keyed:
+    if path in keyed and root == asset.roots[0]:  # a lesser part, like a wheel, may spin as it likes
         _check_sway(root, space[:3, :3], motion[2, :3])
 
     mode, delta = root.rotation_mode, channels.delta_rotation(root)
@@ -83,7 +83,7 @@ def _edits(root: Any, motion: np.ndarray, alone: bool) -> Edits:
         return {"matrix_parent_inverse": Matrix((np.array(root.matrix_parent_inverse) @ local).tolist())}
     if no_delta:
         raise UprightError("its rotation is keyed in axis-angle mode, which has no delta rotation")
-    if not alone and _travels(root, driven):
+    if len(asset.roots) > 1 and _travels(root, driven):
         raise UprightError("it moves by its own animation, and would leave the other parts")
 
     use_deltas = bool(animated & {"location", path})
@@ -153,18 +153,19 @@ def _outside_influence(asset: Asset) -> str | None:
             return f'a driver of "{obj.name}"'
         if obj.pose and any(bone.constraints for bone in obj.pose.bones):
             return f'a bone constraint of "{obj.name}"'
+    inside = set(members)
     for obj in members:
         for modifier in obj.modifiers:
-            if _looks_outside(modifier):
+            if _looks_outside(modifier, inside):
                 return f'the modifier "{modifier.name}" of "{obj.name}"'
     return None
 
 
-def _looks_outside(modifier: Any) -> bool:
+def _looks_outside(modifier: Any, inside: set[Any]) -> bool:
     if modifier.type == "NODES":
         return modifier.node_group is not None and _nodes_look_outside(modifier.node_group)
     collection = getattr(modifier, "collection", None)
-    return bool(collection or any(objects_used_by(modifier)))
+    return bool(collection or set(objects_used_by(modifier)) - inside)
 
 
 def _nodes_look_outside(tree: Any) -> bool:

@@ -20,7 +20,7 @@ MARK_VERSION = 1
 
 def asset_to_step(target: Object, selection: Sequence[Object], known_roots: Sequence[Object]) -> Asset:
     """The asset that holds `target`: as the last run grouped it, or else as the selection suggests."""
-    assets = find_assets(known_roots, "ONE") if known_roots else find_assets([target, *selection])
+    assets = find_assets([target, *known_roots], "ONE") if known_roots else find_assets([target, *selection])
     return next(asset for asset in assets if target in asset.members)
 
 
