@@ -157,6 +157,13 @@ def test_ascii_stl_stays_ascii(tmp_path, way):
         assert old == new or old.startswith((b"vertex", b"facet"))
 
 
+def test_ascii_stl_facets_without_a_usable_normal_stay_as_they_are(tmp_path):
+    heads = ["facet", "facet normal 1.#QNAN 0 0", "facet # 0 0 1"]
+    loop = "\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\n"
+    (tmp_path / "a.stl").write_text("solid\n" + loop.join(heads) + loop + "endsolid\n")
+    assert rewrite(tmp_path / "a.stl").read_text().splitlines()[1:-1:7] == heads
+
+
 def test_up_option_overrides_the_default_axis(tmp_path):
     path = save(tmp_path / "a.stl", chair(Z_TO_Y_UP))
     assert read(path, up="Y").parts[0].vertices[:, 2].max() == pytest.approx(0.92)

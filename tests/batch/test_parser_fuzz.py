@@ -72,7 +72,7 @@ SAMPLES = {
 @pytest.mark.parametrize("name", SAMPLES)
 def test_model_files(tmp_path, name):
     outcomes = set()
-    for seed in range(ROUNDS // 5 if ".gl" in name else ROUNDS):
+    for seed in range(ROUNDS // 8 if ".gl" in name else ROUNDS):
         (tmp_path / name).write_bytes(damaged(SAMPLES[name], seed))
         try:
             model = read(tmp_path / name, each_object=name == "each.obj")

@@ -54,7 +54,7 @@ class Stl(Model):
             elif words[:1] == ["facet"]:
                 if len(vertices) != 3 * len(normals):
                     raise UprightError(f"the facet before line {number} does not have three vertices")
-                normals.extend(normal_of(words[2:5]))
+                normals.extend(normal_of(words[2:5] if words[1:2] == ["normal"] else ()))
                 is_closed = False
             elif "".join(words[:2]).startswith("endsolid"):
                 is_closed = True
