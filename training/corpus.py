@@ -11,7 +11,7 @@ import numpy as np
 from upright_addon.core.vectors import cosine
 
 from .meshes import SUFFIXES, Mesh, read_mesh
-from .shapes import ROTA, generate
+from .shapes import NOT_STANDING, ROTA, generate
 
 RIGHT_DEGREES = 10
 GENERATED = "generated"  # the group of the shapes that we make ourselves
@@ -36,7 +36,9 @@ class Entry:
 def generated(count: int, first_seed: int = 0) -> list[Entry]:
     families = [(ROTA[seed % len(ROTA)], seed) for seed in range(first_seed, first_seed + count)]
     return [
-        Entry(f"{family}/{seed}", None, kind="other" if family == "aircraft" else "standing", group=GENERATED)
+        Entry(
+            f"{family}/{seed}", None, kind="other" if family in NOT_STANDING else "standing", group=GENERATED
+        )
         for family, seed in families
     ]
 

@@ -111,7 +111,8 @@ def damaged(mesh: Mesh, random: Generator, noise: float) -> Mesh:
     size, middles = size_of(mesh), centroids(*mesh)
     for hole in middles[random.integers(len(middles), size=random.integers(5))]:
         outside = lengths(middles - hole) > size * random.uniform(0.02, 0.07)
-        triangles, middles = triangles[outside], middles[outside]
+        if outside.mean() > 0.9:
+            triangles, middles = triangles[outside], middles[outside]
     waves = np.sin(vertices @ random.normal(0, 12 / size, (3, 3)) + random.uniform(0, 7, 3))
     vertices = vertices + size * noise * (waves + random.normal(size=vertices.shape))
     return vertices, np.where(random.random((len(triangles), 1)) < 0.5, triangles, triangles[:, ::-1])
@@ -124,7 +125,7 @@ def on_ground(mesh: Mesh, random: Generator, widest: float) -> Mesh:
     floor = low[2] + 0.02 * (high - low)[2]
     angles = np.arange(72) * 2 * np.pi / 72
     around = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    ragged = 1 + sum(
+    ragged = np.ones(72) + sum(
         random.uniform(0, 0.2 / n) * np.sin(n * angles + random.uniform(0, 7)) for n in (1, 2, 3, 7)
     )
     if random.random() < 0.3:
@@ -167,7 +168,9 @@ def _varied(mesh: Mesh, random: Generator) -> Mesh:
 
 
 def _scanned(mesh: Mesh, random: Generator) -> Mesh:
-    mesh = remeshed(_varied(mesh, random), random, int(random.integers(36, 60)))
+    mesh = _varied(mesh, random)
+    if random.random() < 0.8:
+        mesh = remeshed(mesh, random, int(random.integers(32, 58)))
     return damaged(opened(mesh, random) if random.random() < 0.15 else mesh, random, random.uniform(0, 0.006))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..meshes import Mesh
-from . import household, outdoors, places, seating, storage
+from . import creatures, fixtures, household, outdoors, places, seating, storage
 from .kit import Kit
 
 # How many of each family to make, relative to the others.
@@ -40,11 +40,34 @@ _SHARES: dict[Callable[[Kit], None], int] = {
     outdoors.bicycle: 2,
     outdoors.car: 1,
     outdoors.aircraft: 3,
+    outdoors.lorry: 2,
+    outdoors.boat: 2,
+    outdoors.helicopter: 1,
+    fixtures.fridge: 1,
+    fixtures.appliance: 1,
+    fixtures.fireplace: 1,
+    fixtures.staircase: 2,
+    fixtures.fence: 1,
+    fixtures.street_post: 1,
+    fixtures.turned_piece: 1,
+    creatures.person: 2,
+    creatures.animal: 3,
+    creatures.tree: 1,
+    creatures.head: 1,
+    creatures.bird: 1,
+    creatures.fish: 1,
+    outdoors.balloon: 1,
+    fixtures.television: 1,
+    fixtures.container: 1,
     outdoors.house: 1,
     outdoors.tower: 1,
     places.room: 2,
     places.terrain: 1,
 }
+NOT_STANDING = (
+    *("aircraft", "balloon", "boat", "helicopter", "terrain"),
+    *("animal", "bird", "fish", "head", "person", "tree"),
+)
 FAMILIES = {build.__name__: build for build in _SHARES}
 ROTA = [build.__name__ for build, share in _SHARES.items() for _ in range(share)]
 
