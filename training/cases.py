@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from upright_addon import analysis
+from upright_addon import UprightError, analysis
 from upright_addon.measure.checks import checked
 from upright_addon.measure.standin import StandIn, stand_in
 
@@ -55,9 +55,9 @@ def _features(case: Case, describe: Callable[..., analysis.Described], dtype: ty
         if standing_in.is_flat:
             return {"error": np.array("it is flat")}
         described = describe(standing_in.shape)
-    except Exception as error:  # a reader can fail in any way, and one file must not end a long run
-        return {"error": np.array(str(error) or type(error).__name__)}
-    directions = described.directions @ standing_in.axes @ rotation
+    except UprightError as error:
+        return {"error": np.array(str(error))}
+    directions = described.frames[:, 2] @ standing_in.axes @ rotation
     return {"directions": directions.astype(np.float32), "features": described.features.astype(dtype)}
 
 

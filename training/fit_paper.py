@@ -35,8 +35,11 @@ def fit(entries: list[Entry], cache: Path) -> Record:
     owner = np.repeat(np.arange(len(cases)), [len(record["features"]) for record in records])
     groups = np.array([case.entry.group for case in cases])[owner]
 
+    if len(set(groups[labels])) < FOLDS:
+        raise SystemExit(f"Fewer than {FOLDS} different models rest on a stable base. Are they all upright?")
+
     forest, svm = np.zeros(len(labels)), np.zeros(len(labels))
-    for train, test in GroupKFold(min(FOLDS, len(set(groups)))).split(features, groups=groups):
+    for train, test in GroupKFold(FOLDS).split(features, groups=groups):
         fold = fit_estimators(features[train], labels[train])
         forest[test], svm[test] = forest_votes(fold, features[test]), svm_output(fold, features[test])
 

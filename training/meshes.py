@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
+from upright_addon import UprightError
+
 Mesh = tuple[np.ndarray, np.ndarray]  # (n, 3) vertices and (m, 3) triangles; m is 0 for a point cloud
 
 Y_UP_SUFFIXES = (".glb", ".gltf", ".obj")
@@ -16,7 +18,12 @@ SUFFIXES = (*Y_UP_SUFFIXES, ".ply", ".stl")
 def read_mesh(path: str | Path) -> Mesh:
     """The file's surface with +Z up, taking OBJ and glTF as Y-up, as Blender's importers do."""
     suffix = Path(path).suffix.lower()
-    mesh = trimesh.load_mesh(path, file_type=suffix[1:], process=False, skip_materials=True)
+    try:
+        mesh = trimesh.load_mesh(path, file_type=suffix[1:], process=False, skip_materials=True)
+    except Exception as error:  # its readers fail in many ways
+        raise UprightError(f"it cannot be read ({type(error).__name__}: {error})") from error
+    if mesh.is_empty:
+        raise UprightError("it has no faces")
     vertices = np.array(mesh.vertices)
     if suffix in Y_UP_SUFFIXES:
         vertices = vertices[:, [0, 2, 1]] * (1, -1, 1)

@@ -11,27 +11,32 @@ from numpy.typing import ArrayLike
 from .core import model_file
 from .core.bases import stable_bases, supporting_polygons
 from .core.best import features as best_features
+from .core.best import scorer as best_scorer
 from .core.best.axes import propose
 from .core.best.sample import pixels_for, surface_sample
 from .core.best.symmetry import Symmetry
-from .core.estimators import Arrays
-from .core.measured import Shape
+from .core.measured import Hull, Shape
 from .core.paper import features as paper_features
 from .core.paper import scorer as paper_scorer
-from .core.result import Candidate, Upright
+from .core.result import Candidate, Ranking, Upright
 from .errors import UprightError
 from .measure import views
 from .measure.checks import checked
 from .measure.hull import convex_hull
 from .measure.standin import stand_in
 
+METHODS = ("best", "paper")
+# A flat sheet has no upright; its thinnest principal axis is its normal.
+_EITHER_SIDE = Ranking(tuple(Candidate(np.array([0.0, 0.0, side]), 0.5, 0.25) for side in (1, -1)), 0.0, 0.0)
+
 
 @dataclass(frozen=True)
 class Described:
     """A shape's candidates with their features: all that scoring and training need."""
 
-    directions: np.ndarray  # (n, 3)
+    frames: np.ndarray  # (n, 3, 3) rows: two level directions, then the candidate
     features: np.ndarray  # (n, f)
+    hull: Hull
     backend: str
 
 
@@ -42,19 +47,35 @@ def analyse(
     model: str | PathLike[str] | None,
     backend: str,
 ) -> Upright:
-    for name, value, allowed in (("method", method, tuple(_METHODS)), ("backend", backend, views.BACKENDS)):
+    for name, value, allowed in (("method", method, METHODS), ("backend", backend, views.BACKENDS)):
         if value not in allowed:
             raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
-    arrays = model_file.load("paper" if method == "best" else method, model)
+    arrays = model_file.load(method, model)
     standing_in = stand_in(*checked(vertices, triangles))
+    shape = standing_in.shape
     if standing_in.is_flat:
-        sides = tuple(Candidate(np.array([0.0, 0.0, sign]), 0.5) for sign in (1, -1))
-        found = sides, 0.0, 0.0, "none"
+        ranking, backend = _EITHER_SIDE, "none"
+    elif method == "best":
+        described = describe_best(shape, backend)
+        ranking = best_scorer.rank(arrays, described.features, described.frames, shape, described.hull)
+        backend = described.backend
     else:
-        found = _METHODS[method](standing_in.shape, arrays, backend)
-    candidates, confidence, natural, backend = found
-    return Upright(candidates, confidence, natural, method, backend, standing_in.strays).turned(
-        standing_in.axes.T
+        described = describe_paper(shape, backend)
+        ranking = paper_scorer.rank(arrays, described.features, described.frames[:, 2])
+        backend = described.backend
+    return Upright(*ranking, method, backend, standing_in.strays).turned(standing_in.axes.T)
+
+
+def describe_best(shape: Shape, backend: str = "auto") -> Described:
+    """One row for each axis, which describes its opposite too."""
+    hull = convex_hull(shape.points, quick=True)
+    pixels = pixels_for(shape, hull, len(views.TWENTY_FOUR))
+    seen = views.render(shape, views.fit_cameras(hull, views.TWENTY_FOUR, pixels), backend)
+    sample = surface_sample(shape, seen)
+    symmetry = Symmetry(sample)
+    axes = propose(shape, hull, sample, symmetry)
+    return Described(
+        axes.frames, best_features.describe(shape, hull, sample, axes, symmetry), hull, seen.backend
     )
 
 
@@ -66,26 +87,4 @@ def describe_paper(shape: Shape, backend: str = "auto") -> Described:
         raise UprightError("it is too thin to have a base")
     seen = views.render(shape, views.fit_cameras(hull, views.THIRTY_TWO, paper_features.PIXELS), backend)
     features = paper_features.describe(shape, hull, seen, polygons, bases)
-    return Described(np.array([base.up for base in bases]), features, seen.backend)
-
-
-def describe_best(shape: Shape, backend: str = "auto") -> Described:
-    """One row for each axis; its opposite is described by the same row."""
-    hull = convex_hull(shape.points, quick=True)
-    pixels = pixels_for(shape, hull, len(views.TWENTY_FOUR))
-    seen = views.render(shape, views.fit_cameras(hull, views.TWENTY_FOUR, pixels), backend)
-    sample = surface_sample(shape, seen)
-    symmetry = Symmetry(sample)
-    axes = propose(shape, hull, sample, symmetry)
-    features = best_features.describe(shape, hull, sample, axes, symmetry)
-    return Described(axes.frames[:, 2], features, seen.backend)
-
-
-def _paper(shape: Shape, model: Arrays, backend: str) -> tuple[tuple[Candidate, ...], float, float, str]:
-    described = describe_paper(shape, backend)
-    scores = paper_scorer.scores(model, described.features)
-    ranked = tuple(Candidate(described.directions[i], float(scores[i])) for i in np.argsort(-scores))
-    return ranked, paper_scorer.confidence(model, ranked[0].score), 1.0, described.backend
-
-
-_METHODS = {"best": _paper, "paper": _paper}
+    return Described(np.array([base.frame for base in bases]), features, hull, seen.backend)

@@ -20,7 +20,7 @@ AXES = np.array([[0, 0, 1], [0, 0, -1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1
 # Priors, against 1 for an object that lies on its side.
 UPRIGHT, UPSIDE_DOWN, ASKEW = 6.0, 0.6, 0.15
 BATCH_VOTE = 8.0  # what each other object adds to the prior of its own axis
-MOST_VOTES = 30  # more would outvote even a chair that has plainly fallen over
+MOST_VOTES = 20  # more would outvote even a chair that has plainly fallen over
 
 OVERLOOKED = 0.002  # the chance, for each axis, that geometry misses an up along it altogether
 KEEP_ABOVE, TURN_BELOW = 0.8, 0.4  # on the probability that the object is upright already

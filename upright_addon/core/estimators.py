@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -26,3 +26,16 @@ def forest_votes(model: Arrays, features: np.ndarray) -> np.ndarray:
     while (to_right := skip[node]).any():
         node += np.where(features[rows, feature[node]] <= value[node], to_right > 0, to_right)
     return value[node].mean(axis=1, dtype=np.float64)
+
+
+def network_output(layers: Sequence[tuple[np.ndarray, np.ndarray]], inputs: np.ndarray) -> np.ndarray:
+    """A multi-layer perceptron with ReLU, given each layer's weights and biases."""
+    for weights, biases in layers[:-1]:
+        inputs = np.maximum(inputs @ weights + biases, 0)
+    weights, biases = layers[-1]
+    return inputs @ weights + biases
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return raised / raised.sum(axis=-1, keepdims=True)

@@ -18,6 +18,8 @@ class Shape:
     points: np.ndarray  # (k, 3) what the shape rests on: its vertices, or the cloud's points
     is_cloud: bool = False
     is_rough: bool = False  # a scan or a cloud: no single face can be trusted
+    # Points and normals spread over the input's own faces, before any thinning or smoothing.
+    exact: tuple[np.ndarray, np.ndarray] | None = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ModelFileError
+from .best import scorer as best_scorer
 from .estimators import Arrays
+from .paper import scorer as paper_scorer
 
 FORMAT_VERSION = 1
 # What a model was fitted on. Users keep their models, so a change to the features needs a new version
@@ -57,10 +59,19 @@ def _read(method: str, file: Path, _modified: int) -> Arrays:
         raise ModelFileError(f"{file} comes from a newer Auto Upright (model format {version}); update")
     if made_for != method:
         raise ModelFileError(f'{file} was trained for the method "{made_for}", not "{method}"')
-    if features != FEATURE_VERSIONS[method]:
-        raise ModelFileError(
-            f"{file} does not match this release's features (it has version {features}, "
-            f"not {FEATURE_VERSIONS[method]}); train it again"
-        )
     # Half floats keep the file small, but numpy computes with them slowly.
-    return {name: a.astype(np.float32) if a.dtype == np.float16 else a for name, a in arrays.items()}
+    arrays = {name: a.astype(np.float32) if a.dtype == np.float16 else a for name, a in arrays.items()}
+    if features != FEATURE_VERSIONS[method] or not _scores(method, arrays):
+        raise ModelFileError(
+            f"{file} does not match this release's features, or is damaged "
+            f"(its feature version is {features}, the release's {FEATURE_VERSIONS[method]}); train it again"
+        )
+    return arrays
+
+
+def _scores(method: str, arrays: Arrays) -> bool:
+    """Whether the arrays fit together, found by using them."""
+    try:
+        return bool(np.isfinite({"best": best_scorer, "paper": paper_scorer}[method].try_out(arrays)))
+    except (KeyError, IndexError, TypeError, ValueError):
+        return False

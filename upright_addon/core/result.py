@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,14 @@ class Candidate:
     twins: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # the same answer, by symmetry
 
 
+class Ranking(NamedTuple):
+    """What a scorer adds to an `Upright`: its first three fields."""
+
+    candidates: tuple[Candidate, ...]
+    confidence: float
+    natural: float
+
+
 @dataclass(frozen=True, eq=False)
 class Upright:
     """The directions that could be up, best first, in the frame of the input."""
@@ -25,7 +34,7 @@ class Upright:
     confidence: float  # probability that `up` is right
     natural: float  # probability that the shape has an upright at all
     method: str
-    backend: str  # what drew the views: "gpu" or "rays"
+    backend: str  # what drew the views: "gpu", "rays", or "none" for a flat sheet
     strays: np.ndarray  # indices of the input's vertices that were ignored: specks and loose vertices
 
     @property

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 
 
@@ -63,3 +65,17 @@ def evenly_by_weight(weights: np.ndarray, count: int) -> np.ndarray:
     """`count` indices, each as often as its share of the weight; no randomness."""
     total = np.cumsum(weights)
     return np.searchsorted(total, (np.arange(count) + 0.5) * (total[-1] / count))
+
+
+def spread_over(
+    vertices: np.ndarray, triangles: np.ndarray, areas: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """(count, 3) points spread evenly over the surface, and the triangle that each lies on."""
+    faces = evenly_by_weight(areas, count)
+    corners = vertices.take(triangles.take(faces, axis=0), axis=0)
+    return (_corner_shares(count) @ corners)[:, 0], faces
+
+
+@functools.cache
+def _corner_shares(count: int) -> np.ndarray:
+    return np.random.default_rng(0).dirichlet(np.ones(3), count)[:, None]

@@ -51,7 +51,7 @@ def _start() -> bool:
             functions.clear()
         scene.collection.objects.link(camera)
         scene.camera = camera
-        scene.render.engine = "BLENDER_WORKBENCH"
+        scene.render.engine = "BLENDER_WORKBENCH"  # type: ignore[assignment]
         scene.render.resolution_x = scene.render.resolution_y = 4
         bpy.ops.render.render(scene=scene.name)
     finally:

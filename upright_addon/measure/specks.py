@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 
-from ..core.vectors import evenly_by_weight, lengths
+from ..core.vectors import lengths, spread_over
 
 PROBES = 6000
 CELLS_ACROSS = 48  # pieces less than a cell apart always count as one
@@ -42,14 +42,12 @@ class _Grid:
 
 def mesh_specks(vertices: np.ndarray, triangles: np.ndarray, areas: np.ndarray) -> np.ndarray:
     """(m,) mask of the triangles that belong to specks."""
-    probed = triangles[evenly_by_weight(areas, PROBES)]
-    shares = np.random.default_rng(0).dirichlet(np.ones(3), PROBES)
-    probes = np.einsum("pc,pci->pi", shares, vertices.take(probed, axis=0))
+    probes, probed = spread_over(vertices, triangles, areas, PROBES)
     grid = _Grid(probes, CELLS_ACROSS)
     vertex_keys = grid.keys(vertices)
     corners = vertex_keys.take(triangles)
     # A long triangle joins the cells that it spans, though no probe may lie between them.
-    starts = np.concatenate([corners[:, 0], corners[:, 0], vertex_keys[probed[:, 0]]])
+    starts = np.concatenate([corners[:, 0], corners[:, 0], corners[probed, 0]])
     ends = np.concatenate([corners[:, 1], corners[:, 2], grid.keys(probes)])
     cells = _distinct(np.concatenate([corners[:, 0], ends]), grid)
     apart = starts != ends

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.measured import Shape
-from ..core.vectors import area_vectors, centroids, extent, lengths, principal_axes, sum_by, unit
+from ..core.vectors import area_vectors, centroids, extent, lengths, principal_axes, spread_over, sum_by, unit
 from ..errors import UprightError
 from . import thinning
 from .patches import patches
@@ -15,6 +15,7 @@ from .specks import cloud_specks, mesh_specks
 
 FEWEST_POINTS = 64  # fewer bare vertices outline no surface
 THINNEST = 1e-5  # of the radius; Blender's 32-bit coordinates cannot tell less from nothing
+EXACT_POINTS = 2000
 ROUGH_EDGE = 0.12  # of the radius: a mesh with hardly any longer edges is taken for a scan
 
 
@@ -50,7 +51,9 @@ def stand_in(vertices: np.ndarray, triangles: np.ndarray) -> StandIn:
     thin_sides = np.count_nonzero(high - low < THINNEST)
     if thin_sides > 1:
         raise UprightError("it is only a line")
-    shape = _mesh_shape(vertices, triangles) if len(triangles) else patches(thinning.thin_cloud(vertices))
+    shape = (
+        _mesh_shape(vertices, triangles, areas) if len(triangles) else patches(thinning.thin_cloud(vertices))
+    )
     return StandIn(shape, axes, np.flatnonzero(~kept), bool(thin_sides))
 
 
@@ -91,7 +94,9 @@ def _mass_frame(
     return centre, axes
 
 
-def _mesh_shape(vertices: np.ndarray, triangles: np.ndarray) -> Shape:
+def _mesh_shape(vertices: np.ndarray, triangles: np.ndarray, areas: np.ndarray) -> Shape:
+    points, faces = spread_over(vertices, triangles, areas, EXACT_POINTS)
+    exact = points, unit(area_vectors(vertices, triangles.take(faces, axis=0)))
     vertices, triangles = thinning.thin_mesh(vertices, triangles)
     vectors = area_vectors(vertices, triangles)
     areas = lengths(vectors)
@@ -99,7 +104,7 @@ def _mesh_shape(vertices: np.ndarray, triangles: np.ndarray) -> Shape:
     is_rough = bool(areas @ (lengths(sides) > ROUGH_EDGE).any(axis=1) < 0.05 * areas.sum())
     if is_rough:
         vectors = area_vectors(_smoothed(vertices, triangles), triangles)
-    return Shape(vertices, triangles, unit(vectors), areas, vertices, is_rough=is_rough)
+    return Shape(vertices, triangles, unit(vectors), areas, vertices, is_rough=is_rough, exact=exact)
 
 
 def _smoothed(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ _X3 = np.abs(_even(6 / 64, 19 / 64) - 2)
 _TILT7 = _even(1 / 64, 12 / 64, 29 / 64)
 _TILT3 = _even(14 / 64)
 _QUARTERS = _even(0.25, 0.5)
+_CELLS = _table(*np.arange(1, solid.CELLS) / solid.CELLS)
 _RINGS = _table(0.12, 0.25, 0.4, 0.55, 0.7)
 _SLABS = np.array([0.004, 0.02, 0.06, 0.2], np.float32)
 _AROUND = np.array([[np.cos(a), np.sin(a)] for a in np.arange(16) * np.pi / 8], np.float32)
@@ -49,6 +50,9 @@ BLOCKS = {
     "layout_y": (3, 10, 8),
     "layout_z": (3, 5, 16),
     "layout_detail": (3, 5, 8),
+    "round": (4, 5, 8),
+    "creases": (8, 5, 8),
+    "crease_heights": (2, 1, 16),
     "tilt": (1, 1, 112),
     "rings": (6, 1, 24),
     "flare": (4, 1, 8),
@@ -86,7 +90,9 @@ class _Boxes:
 
     def turned(self, vectors: np.ndarray) -> np.ndarray:
         """(n, 3) to (a, 3, n)."""
-        return (self.frames.reshape(-1, 3) @ vectors.T.astype(np.float32)).reshape(len(self.frames), 3, -1)
+        return (self.frames.reshape(-1, 3) @ vectors.T.astype(np.float32)).reshape(
+            len(self.frames), 3, len(vectors)
+        )
 
     def placed(self, points: np.ndarray) -> np.ndarray:
         """(n, 3) to (a, 3, n), from 0 to 1 across the box."""
@@ -105,7 +111,8 @@ def describe(shape: Shape, hull: Hull, sample: Sample, axes: Axes, symmetry: Sym
     blocks = {
         **_surface_blocks(shape, hull, sample, boxes, places, steps, normals),
         **_mesh_blocks(shape, sample, boxes),
-        **solid.describe(steps * solid.CELLS // STEPS, _TILT3.take(_steps(normals[:, 2] / 2 + 0.5))),
+        **_crease_blocks(sample, boxes),
+        **solid.describe(_CELLS.take(steps), _TILT3.take(_steps(normals[:, 2] / 2 + 0.5))),
         "support": _support(corners, boxes),
         "balance": np.stack([-low[:, 1], low[:, 1] + boxes.size[:, 1]], axis=1) / boxes.size[:, 1:2],
         "whole": _whole(shape, hull, sample, axes, symmetry, boxes, normals),
@@ -126,7 +133,7 @@ def _histogram(
     """(a, n) bins to (a, count) shares. The root keeps small parts in sight beside large ones."""
     shifted = (bins + np.arange(len(bins))[:, None] * count).ravel()
     totals = np.bincount(shifted, weights, len(bins) * count).reshape(len(bins), count)
-    return np.sqrt(gain * (totals / bins.shape[1] if weights is None else totals))
+    return np.sqrt(gain * (totals / max(bins.shape[1], 1) if weights is None else totals))
 
 
 def _surface_blocks(
@@ -165,7 +172,12 @@ def _surface_blocks(
     curvature = _curvature(sample)
     curved = np.digitize(curvature, (0.1, 0.35)).astype(np.int16)
     face_size = np.digitize(sample.face_areas * (not shape.is_rough), (3e-4, 3e-3, 3e-2)).astype(np.int16)
+    # Wheels, pipes and legs are round about one axis: their normals are square to it, and to no other.
+    square_to = sizes < 0.08
+    round_about = np.where(square_to[:, 0], 0, np.where(square_to[:, 1], 1, np.where(square_to[:, 2], 2, 3)))
+    round_about[sizes.max(axis=1) > 0.985] = 4
     return {
+        "round": _histogram(round_about * 40 + y5 * 8 + z8, 200, weights, 6)[:, :160],
         "layout_x": layout[:, 0],
         "layout_y": layout[:, 1].transpose(0, 2, 3, 1, 4),
         "layout_z": layout[:, 2].transpose(0, 2, 3, 4, 1),
@@ -209,6 +221,17 @@ def _mesh_blocks(shape: Shape, sample: Sample, boxes: _Boxes) -> dict[str, np.nd
     return {
         "vertices": _histogram(_Z16.take(_steps(heights)), 16, gain=1) * (not shape.is_rough),
         "inside": _histogram((level * 2 + inner) * 16 + _Z16.take(_steps(inside[:, 2])), 64),
+    }
+
+
+def _crease_blocks(sample: Sample, boxes: _Boxes) -> dict[str, np.ndarray]:
+    steps = _steps(boxes.placed(sample.crease_points))
+    sizes = np.abs(boxes.turned(sample.crease_directions)) > 0.97
+    direction = sizes[:, 0] + sizes[:, 1] * np.int16(2) + sizes[:, 2] * np.int16(3)
+    cell = ((_X3.take(steps[:, 0]) == 2) * np.int16(5) + _Y5.take(steps[:, 1])) * 8 + _Z8.take(steps[:, 2])
+    return {
+        "creases": _histogram(direction * 80 + cell, 320, gain=6),
+        "crease_heights": _histogram(sizes[:, 2] * np.int16(16) + _Z16.take(steps[:, 2]), 32),
     }
 
 

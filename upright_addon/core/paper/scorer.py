@@ -5,11 +5,26 @@ from __future__ import annotations
 import numpy as np
 
 from ..estimators import Arrays, forest_votes, sigmoid
+from ..result import Candidate, Ranking
+from .features import NAMES
+
+
+def rank(model: Arrays, features: np.ndarray, ups: np.ndarray) -> Ranking:
+    """The confidence is how often, in cross-validation, a winner with such a score was right."""
+    values = scores(model, features)
+    candidates = tuple(Candidate(ups[index], float(values[index])) for index in np.argsort(-values))
+    slope, offset = model["confidence"]
+    return Ranking(candidates, float(sigmoid(slope * values.max() + offset)), 1.0)
 
 
 def scores(model: Arrays, features: np.ndarray) -> np.ndarray:
     """(n, 8) features to (n,) scores between 0 and 1."""
     return mixed(forest_votes(model, features), svm_output(model, features), float(model["alpha"]))
+
+
+def try_out(model: Arrays) -> float:
+    """A number that every array of the model has gone into."""
+    return rank(model, np.zeros((1, len(NAMES))), np.zeros((1, 3))).confidence
 
 
 def mixed(forest: np.ndarray, svm: np.ndarray, alpha: float) -> np.ndarray:
@@ -26,9 +41,3 @@ def svm_output(model: Arrays, features: np.ndarray) -> np.ndarray:
     standard = (svm_input(features) - model["svm_mean"]) / model["svm_scale"]
     padded = np.column_stack([standard, np.ones(len(features))])
     return np.einsum("ni,ij,nj->n", padded, model["svm_form"], padded)
-
-
-def confidence(model: Arrays, best_score: float) -> float:
-    """How often, in cross-validation, a winner with this score was right."""
-    slope, offset = model["confidence"]
-    return float(sigmoid(slope * best_score + offset))

@@ -1,0 +1,99 @@
+"""Make a direction that is right to a few degrees exact, and say how exact it has become."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..bases import edge_lines, outline
+from ..measured import Hull, Shape
+from ..vectors import cosine, frame_about, spread_over, unit
+
+# Slack in degrees, by what fixed the direction: exact faces, a scan's flat parts, or nothing.
+EXACT, SCANNED, LOOSE = 0.25, 2.5, 10.0
+
+_NARROWING = (5, 2.5, 1.2, 0.5, 0.2, 0.08)  # so that a fillet has no say in the end
+_NOISY = (24, 20, 16, 16, 16, 16)
+
+
+def refined(up: np.ndarray, shape: Shape, hull: Hull) -> tuple[np.ndarray, float]:
+    """A flat base comes first, then level and plumb faces, then the points that the shape would rest on."""
+    if shape.exact is not None:
+        points, normals = shape.exact
+        if (base := _flat_base(up, points, normals, hull)) is not None:
+            return base, EXACT
+        squared, firmness = _squared(up, normals, _NARROWING)
+        if firmness > 0.06:
+            return squared, EXACT
+    if shape.is_rough:
+        points, faces = spread_over(shape.vertices, shape.triangles, shape.areas, 4000)
+        normals = shape.normals.take(faces, axis=0)
+        squared, firmness = _squared(up, normals, _NOISY)
+        firm = firmness > 0.12 and squared @ up > cosine(8)
+        if (base := _rough_base(squared if firm else up, points, normals)) is not None:
+            return base, SCANNED
+        if firm:
+            return squared, SCANNED
+    return _resting(up, hull), LOOSE
+
+
+def _squared(up: np.ndarray, normals: np.ndarray, tolerances: tuple[float, ...]) -> tuple[np.ndarray, float]:
+    """The direction that makes nearly level faces level and nearly plumb ones plumb, by reweighted least
+    squares, and the share of the faces that hold it in its weakest direction."""
+    frame = frame_about(up)
+    local = frame @ normals.T
+    widest = np.sin(np.radians(2 * tolerances[0])) ** 2
+    level, plumb = local[:, 1 - local[2] ** 2 < widest], local[:, local[2] ** 2 < widest]
+    level = level[:2] * np.sign(level[2])
+    tilt, firmness = np.zeros(2), 0.0
+    for limit in np.sin(np.radians(tolerances)) ** 2:
+        off_level, off_plumb = level - tilt[:, None], plumb[2] + tilt @ plumb[:2]
+        level_weights = np.maximum(1 - (off_level**2).sum(axis=0) / limit, 0)
+        pull = plumb[:2] * np.maximum(1 - off_plumb**2 / limit, 0)
+        stiffness = pull @ plumb[:2].T + level_weights.sum() * np.eye(2)
+        (a, b), (_, c) = stiffness
+        firmness = ((a + c) / 2 - np.hypot((a - c) / 2, b)) / len(normals)
+        tilt += np.linalg.solve(stiffness + 0.01 * np.eye(2), off_level @ level_weights - pull @ off_plumb)
+    return np.append(tilt, np.sqrt(max(float(1 - tilt @ tilt), 0))) @ frame, firmness
+
+
+def _flat_base(up: np.ndarray, points: np.ndarray, normals: np.ndarray, hull: Hull) -> np.ndarray | None:
+    rise = normals @ up
+    level = np.abs(rise) > cosine(_NARROWING[0])
+    points, normals = points[level], normals[level] * np.sign(rise[level, None])
+    lowest = np.einsum("ij,ij->i", points, normals) < (normals @ hull.points.T).min(axis=1) + 0.002
+    if lowest.sum() < 6:
+        return None
+    base = _squared(up, normals[lowest], _NARROWING)[0]
+    lowest &= normals @ base > cosine(EXACT)
+    return base if _under_the_centre(points[lowest], base) else None
+
+
+def _rough_base(up: np.ndarray, points: np.ndarray, normals: np.ndarray) -> np.ndarray | None:
+    """The plane through a wide, level stretch at the bottom: a scan's flat base, or the ground it is on."""
+    start, least = up, 0.06 * len(points)
+    points = points[np.abs(normals @ up) > cosine(30)]
+    if len(points) < least:
+        return None
+    heights = points @ up
+    near = heights < np.quantile(heights, 0.02) + 0.08
+    for band in (0.04, 0.025, 0.015, 0.015):
+        if near.sum() < least:
+            return None
+        middle = points[near].mean(axis=0)
+        normal = np.linalg.eigh((points[near] - middle).T @ (points[near] - middle))[1][:, 0]
+        up = normal * np.sign(normal @ start)
+        near = np.abs((points - middle) @ up) < band
+    return up if up @ start > cosine(5) and _under_the_centre(points[near], up) else None
+
+
+def _resting(up: np.ndarray, hull: Hull) -> np.ndarray:
+    """The normal of a large face of the hull very near `up`, such as the one between four round feet."""
+    weights = hull.areas * (hull.normals @ up < -cosine(2))
+    return unit(-weights @ hull.normals) if weights.sum() > 0.03 * hull.areas.sum() else up
+
+
+def _under_the_centre(points: np.ndarray, up: np.ndarray) -> bool:
+    if len(points) < 3:
+        return False
+    polygon = outline(points[:: len(points) // 200 + 1] @ frame_about(up)[:2].T)
+    return len(polygon) >= 3 and bool(edge_lines(polygon)[1].min() > 0)

@@ -1,0 +1,88 @@
+"""From the features of the axes to ranked, refined directions with calibrated probabilities."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..estimators import Arrays, network_output, sigmoid, softmax
+from ..measured import Hull, Shape
+from ..result import Candidate, Ranking
+from ..vectors import cosine
+from .features import flips
+from .refine import LOOSE, refined
+from .symmetry import are_twins
+
+SAME_ANSWER = cosine(12)
+REFINED = 4
+TWIN_ODDS = 0.2  # a direction that scores below this share of the best cannot be its twin
+
+
+def rank(model: Arrays, features: np.ndarray, frames: np.ndarray, shape: Shape, hull: Hull) -> Ranking:
+    outputs = ensemble_outputs(model, features)
+    directions = np.stack([frames[:, 2], -frames[:, 2]], axis=1).reshape(-1, 3)
+    chosen, chances = answers(directions, softmax(outputs[:, :2].ravel() * model["sharpness"]))
+    candidates = [
+        Candidate(directions[i], float(chance), LOOSE) for i, chance in zip(chosen, chances, strict=True)
+    ]
+
+    best, heading = candidates[0], frames[chosen[0] // 2, 0]
+    for place, candidate in enumerate(candidates):
+        if place < REFINED or candidate.score > TWIN_ODDS * best.score:
+            up, slack = refined(candidate.up, shape, hull)
+            candidates[place] = replace(candidate, up=up, slack=slack)
+    best, *rivals = candidates
+    twins = [
+        c for c in rivals if c.score > TWIN_ODDS * best.score and are_twins(shape, best.up, c.up, heading)
+    ]
+    chance = min(best.score + sum(twin.score for twin in twins), 1.0)
+    best = replace(best, score=chance, twins=np.reshape([twin.up for twin in twins], (-1, 3)))
+
+    natural = float(sigmoid(model["natural"] @ (outputs[:, 2].mean(), 1)))
+    return Ranking(
+        (best, *(c for c in rivals if c not in twins)), confidence(model, chance, natural), natural
+    )
+
+
+def ensemble_outputs(model: Arrays, features: np.ndarray, members: slice = slice(None)) -> np.ndarray:
+    """(axes, 3): the score of each axis, that of its opposite, and the odds of a natural upright. They are
+    averaged over the networks and over the four poses that one axis stands for."""
+    inputs = (features.take(flips(), axis=1).reshape(-1, features.shape[1]) - model["mean"]) * model["scale"]
+    depth = sum(name.startswith("weights") for name in model)
+    layers = [
+        (model[f"weights{layer}"][members], model[f"biases{layer}"][members, None]) for layer in range(depth)
+    ]
+    outputs = network_output(layers, inputs).mean(axis=0, dtype=np.float64).reshape(-1, 2, 2, 3).mean(axis=2)
+    return (outputs[:, 0] + outputs[:, 1, [1, 0, 2]]) / 2
+
+
+def answers(directions: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Neighbours pool their chances in the likeliest of them. Gives indices and chances, best first."""
+    close = directions @ directions.T > SAME_ANSWER
+    chosen, pooled, left = [], [], np.ones(len(chances), bool)
+    for index in np.argsort(-chances):
+        if left[index]:
+            chosen.append(index)
+            pooled.append(chances[left & close[index]].sum())
+            left &= ~close[index]
+    order = np.argsort(pooled)[::-1]
+    return np.array(chosen)[order], np.array(pooled)[order]
+
+
+def log_odds(chance: np.ndarray | float) -> np.ndarray:
+    chance = np.clip(chance, 1e-4, 1 - 1e-4)
+    return np.log(chance / (1 - chance))
+
+
+def confidence(model: Arrays, chance: float, natural: float) -> float:
+    """How often such a winner was right in cross-validation, lowered if the shape may have no upright."""
+    return float(sigmoid(model["confidence"] @ (log_odds(chance), 1)) * min(1.0, natural / 0.6))
+
+
+def try_out(model: Arrays) -> float:
+    """A number that every array of the model has gone into."""
+    first, _, last = (
+        ensemble_outputs(model, np.zeros((1, flips().shape[1]), np.uint8))[0] * model["sharpness"]
+    )
+    return confidence(model, first, 1) + model["natural"] @ (last, 1)
