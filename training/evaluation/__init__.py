@@ -1,0 +1,1 @@
+"""Measure the methods on models that they were not fitted on."""
