@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from method_solids import Z, degrees_between, random_rotation
+from scipy.spatial.transform import Rotation
+
+from upright_addon.core.decide import AXES, decide, rotation_to_z
+from upright_addon.core.result import Candidate, Upright
+
+UPRIGHT, UPSIDE_DOWN, ON_X, _, ON_Y, _ = (rotation_to_z(axis).T for axis in AXES)
+
+
+def judged(pose, up=0.99, down=None, *, natural=1.0, slack=0.25):
+    """What geometry says of a box-like object, given the chances of its true up and of the opposite."""
+    down = (1 - up) / 5 if down is None else down
+    chances = [up, down, *[(1 - up - down) / 4] * 4]
+    candidates = sorted(
+        (Candidate(a, c, slack) for a, c in zip(AXES, chances, strict=True)), key=lambda c: -c.score
+    )
+    return Upright(tuple(candidates), max(chances), natural, "best", "rays", np.empty(0, int)).turned(pose)
+
+
+def leaning(degrees):
+    return Rotation.from_euler("x", degrees, degrees=True).as_matrix()
+
+
+def actions(results, **options):
+    return [decision.action for decision in decide(results, **options)]
+
+
+def test_an_empty_batch():
+    assert decide([]) == []
+
+
+def test_upright_is_kept_and_a_quarter_turn_is_exact():
+    assert actions([judged(UPRIGHT)]) == ["keep"]
+    (decision,) = decide([judged(leaning(0.1) @ ON_Y)])
+    assert (decision.action, list(decision.up)) == ("turn", [0, 1, 0])
+    assert len(decision.alternatives) == 6
+
+
+def test_the_current_pose_gets_the_benefit_of_the_doubt_unless_forced():
+    doubtful = [judged(UPRIGHT, up=0.2, down=0.75)]
+    (decision,) = decide(doubtful)
+    assert (decision.action, decision.reason) == ("unsure", "it may be upright already")
+    (forced,) = decide(doubtful, force=True)
+    assert (forced.action, list(forced.up)) == ("turn", [0, 0, -1])
+
+
+def test_a_tumbled_object_gets_the_best_guess_however_doubtful():
+    pose = random_rotation(3)
+    (decision,) = decide([judged(pose, up=0.3, down=0.2)])
+    assert decision.action == "turn"
+    assert degrees_between(decision.up, pose @ Z) < 1e-6
+
+
+def test_a_shape_with_no_upright_is_left():
+    (decision,) = decide([judged(random_rotation(3), up=0.3, natural=0.1)])
+    assert (decision.action, decision.reason) == ("unsure", "it seems to have no natural upright")
+
+
+def test_a_lean_is_levelled_unless_it_is_within_the_slack():
+    assert actions([judged(leaning(4))]) == ["turn"]
+    assert actions([judged(leaning(4), slack=10)]) == ["keep"]
+
+
+def test_a_ladder_among_upright_objects_is_left_leaning():
+    room = [judged(UPRIGHT) for _ in range(5)]
+    assert actions([*room, judged(leaning(15))]) == ["keep"] * 5 + ["unsure"]
+    assert actions([*room, judged(random_rotation(3))])[-1] == "turn"
+
+
+def test_an_object_standing_on_its_twin_is_upright():
+    best = Candidate(-Z, 0.9, 0.25, twins=Z[None])
+    barrel = Upright((best, Candidate(AXES[2], 0.1, 0.25)), 0.9, 1.0, "best", "rays", np.empty(0, int))
+    (decision,) = decide([barrel])
+    assert decision.action == "keep"
+    assert 0.9 < decision.confidence <= 1
+    (lying,) = decide([barrel.turned(ON_Y)])
+    assert (lying.action, abs(lying.up[1]), len(lying.alternatives)) == ("turn", 1, 2)
+
+
+def test_clear_objects_settle_the_doubtful_ones_of_their_pack():
+    doubtful = [judged(ON_Y, up=0.1, down=0.6), judged(ON_Y, up=1 / 6, natural=0.1)]
+    assert not any(d.action == "turn" and d.up[1] == 1 for r in doubtful for d in decide([r]))
+    for decision in decide([*(judged(ON_Y) for _ in range(8)), *doubtful]):
+        assert (decision.action, list(decision.up)) == ("turn", [0, 1, 0])
+
+
+def test_two_packs_keep_their_own_errors():
+    decisions = decide([judged(pose, up=0.95) for pose in (ON_X, ON_Y) for _ in range(10)])
+    assert [list(d.up) for d in decisions] == [[1, 0, 0]] * 10 + [[0, 1, 0]] * 10
+
+
+@pytest.mark.parametrize("room", [20, 2000])
+def test_fallen_chairs_in_an_upright_room_are_picked_up(room):
+    fallen = [judged(pose, up=0.999) for pose in (ON_X, ON_Y, UPSIDE_DOWN)]
+    assert actions([judged(UPRIGHT)] * room + fallen) == ["keep"] * room + ["turn"] * 3
+
+
+@pytest.mark.parametrize("up", [*AXES, *random_rotation(0), np.array([1e-9, 0, -1])])
+def test_rotation_to_z_is_the_smallest(up):
+    rotation = rotation_to_z(up)
+    assert rotation @ up == pytest.approx(Z)
+    assert rotation @ rotation.T == pytest.approx(np.eye(3))
+    assert np.degrees(Rotation.from_matrix(rotation).magnitude()) == pytest.approx(degrees_between(up, Z))

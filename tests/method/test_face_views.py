@@ -1,0 +1,70 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from method_solids import box, unseen
+
+from upright_addon.measure import gpu_context, views
+from upright_addon.measure.hull import convex_hull
+from upright_addon.measure.standin import stand_in
+
+
+@pytest.fixture
+def gpu():
+    if not gpu_context.ready():
+        assert not os.environ.get("CI"), "CI installs a software driver, so the GPU path must start"
+        pytest.skip("no GPU driver")
+
+
+def rendered(mesh, backend, pixels=48):
+    shape = stand_in(*mesh).shape
+    cameras = views.fit_cameras(convex_hull(shape.points), views.THIRTY_TWO, pixels)
+    return shape, views.render(shape, cameras, backend)
+
+
+@pytest.mark.parametrize("family", ["mug", "person", "bicycle"])
+def test_gpu_and_rays_give_the_same_images(gpu, family):
+    (_, drawn), (_, cast) = (rendered(unseen(family), backend) for backend in ("gpu", "rays"))
+    assert (drawn.backend, cast.backend) == ("gpu", "rays")
+    seen = (drawn.faces >= 0) | (cast.faces >= 0)
+    assert seen.sum() > 3000
+    assert (drawn.faces == cast.faces)[seen].mean() > 0.98
+
+
+def test_a_box_shows_the_faces_that_point_at_the_viewer():
+    shape, seen = rendered(box(1, 2, 3), "rays")
+    outwards = shape.vertices[shape.triangles].mean(axis=1) * np.abs(shape.normals).round()
+    for image, frame in zip(seen.faces, seen.cameras.frames, strict=True):
+        facing = np.flatnonzero(outwards @ frame[2] > 1e-6)
+        assert set(facing) <= set(image.ravel())
+        assert np.isin(image[image >= 0], facing).mean() > 0.97  # a ray along an edge can hit either side
+
+
+def in_new_process(script, **environment):
+    lines = f"import bpy, os, upright_addon\nfrom method_solids import chair\n{script}\nos._exit(0)"
+    paths = os.pathsep.join(str(folder) for folder in (Path(__file__).parent, Path(__file__).parents[2]))
+    environment = {**os.environ, "PYTHONPATH": paths, **environment}
+    done = subprocess.run([sys.executable, "-uc", lines], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()[-1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="hides the driver from EGL")
+def test_a_missing_driver_falls_back_to_rays():
+    script = "r = upright_addon.find_upright(*chair(), method='paper'); print(r.backend, round(r.up[2], 3))"
+    assert in_new_process(script, __EGL_VENDOR_LIBRARY_FILENAMES="/nonexistent") == "rays 1.0"
+
+
+def test_starting_the_gpu_leaves_no_trace(gpu):
+    script = """
+calls = []
+bpy.app.handlers.render_pre.append(lambda *_: calls.append(1))
+state = lambda: (sorted(map(repr, bpy.data.user_map())), bpy.context.scene, bpy.app.handlers.render_pre[:])
+before = state()
+backend = upright_addon.find_upright(*chair(), backend='gpu').backend
+print(backend, state() == before, calls)
+"""
+    assert in_new_process(script) == "gpu True []"

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from method_solids import chair
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neural_network import MLPRegressor
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from training.fit_best import network_arrays
+from training.fit_paper import forest_arrays, svm_arrays
+from upright_addon import ModelFileError, find_upright
+from upright_addon.core import model_file
+from upright_addon.core.best.features import flips
+from upright_addon.core.best.scorer import ensemble_outputs
+from upright_addon.core.estimators import forest_votes
+from upright_addon.core.paper.scorer import svm_input, svm_output
+
+FEATURES, OTHERS = np.random.default_rng(0).random((2, 300, 8))
+LABELS = FEATURES[:, 0] * FEATURES[:, 1] + 0.3 * FEATURES[:, 2] > 0.4
+
+
+def test_the_forest_votes_as_scikit_learn_does():
+    forest = RandomForestClassifier(20, min_samples_leaf=3, random_state=0).fit(FEATURES, LABELS)
+    assert forest_votes(forest_arrays(forest), OTHERS) == pytest.approx(
+        forest.predict_proba(OTHERS)[:, 1], abs=1e-6
+    )
+
+
+def test_the_svm_answers_as_scikit_learn_does():
+    scaler = StandardScaler().fit(svm_input(FEATURES))
+    svm = SVC(kernel="poly", degree=2, gamma=0.2, coef0=1).fit(scaler.transform(svm_input(FEATURES)), LABELS)
+    expected = svm.decision_function(scaler.transform(svm_input(OTHERS)))
+    assert svm_output(svm_arrays(scaler, svm), OTHERS) == pytest.approx(expected)
+
+
+def test_the_networks_answer_as_scikit_learn_does():
+    random, width = np.random.default_rng(0), flips().shape[1]
+    features = random.integers(256, size=(6, width), dtype=np.uint8)
+    mean, scale = np.full(width, 128, np.float32), np.full(width, 0.02, np.float32)
+    networks = [
+        MLPRegressor(hidden_layer_sizes=(16, 8), random_state=seed).partial_fit(
+            (features - mean) * scale, random.random((6, 3))
+        )
+        for seed in range(2)
+    ]
+    poses = [
+        np.mean([n.predict((features[:, order] - mean) * scale) for n in networks], axis=0)
+        for order in flips()
+    ]
+    expected = (poses[0] + poses[1] + (poses[2] + poses[3])[:, [1, 0, 2]]) / 4
+    assert ensemble_outputs(network_arrays(networks, mean, scale), features) == pytest.approx(
+        expected, abs=2e-3
+    )
+
+
+def test_the_bundled_models_keep_to_their_sizes():
+    paper, best = (model_file.bundled_path(method).stat().st_size for method in ("paper", "best"))
+    assert paper <= 3e6
+    assert paper + best <= 15e6
+
+
+def altered(path, **changes):
+    with np.load(model_file.bundled_path("best")) as stored:
+        np.savez(path, **{name: a for name, a in (dict(stored) | changes).items() if a is not None})
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda path: None, "cannot read"),
+        (lambda path: path.write_text("hello"), "not an Auto Upright model"),
+        (
+            lambda path: path.write_bytes(model_file.bundled_path("best").read_bytes()[:9999]),
+            "not an Auto Upright",
+        ),
+        (lambda path: np.savez(path, weights=np.ones(3)), "not an Auto Upright model"),
+        (lambda path: altered(path, mean=np.array([print], object)), "not an Auto Upright model"),
+        (lambda path: altered(path, format_version=2), "newer Auto Upright"),
+        (lambda path: altered(path, method="paper"), 'trained for the method "paper"'),
+        (lambda path: altered(path, feature_version=0), "does not match this release's features"),
+        (lambda path: altered(path, mean=np.ones(5)), "does not match this release's features"),
+        (lambda path: altered(path, confidence=None), "does not match this release's features"),
+        (lambda path: altered(path, sharpness=np.nan), "does not match this release's features"),
+    ],
+)
+def test_an_unusable_model_file_is_refused_by_name(tmp_path, write, cause):
+    path = tmp_path / "my modèle.npz"
+    write(path)
+    with pytest.raises(ModelFileError, match=cause) as refusal:
+        find_upright(*chair(), model=path)
+    assert path.name in str(refusal.value)
