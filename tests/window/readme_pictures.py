@@ -53,7 +53,7 @@ def steps():
     bpy.ops.object.select_all(action="SELECT")
     yield from look((0, 0, 0.9), 13.5)
     screenshot("before.png")
-    bpy.ops.object.auto_upright()
+    bpy.ops.object.auto_upright(placement="FLOOR")
     yield from look((0, 0, 0.9), 13.5)
     screenshot("after.png")
 

@@ -20,7 +20,7 @@ from window_user import (
     window,
 )
 
-BATCH = 150  # enough to be still at work when Esc comes
+LONG_BATCH, BATCH = 200, 20  # one still at work when Esc comes, and one that is waited for
 FIRST_ROW = (100, 201)
 SQUARE_HEADING = (160, 197)
 
@@ -99,10 +99,10 @@ def options():
 
 def batch():
     bpy.data.batch_remove(bpy.data.objects)
-    for index in range(BATCH):
-        boxes = chair_boxes(0.4 + index / 1500, 0.45)
+    for index in range(LONG_BATCH):
+        boxes = chair_boxes(0.4 + index / 2000, 0.45)
         add(
-            f"Chair {index}", mesh_of(boxes), LYING, location=(index % 12 * 1.5 - 8, index // 12 * 1.5 - 8, 0)
+            f"Chair {index:03}", mesh_of(boxes), LYING, location=(index % 12 * 1.5 - 8, index // 12 * 1.5 - 8, 0)
         )
     bpy.ops.ed.undo_push()
     before, listed = poses(), statuses()
@@ -113,6 +113,9 @@ def batch():
     assert not busy()
     assert (poses(), statuses()) == (before, listed)
 
+    bpy.data.batch_remove(bpy.data.objects[:-BATCH])
+    bpy.ops.ed.undo_push()
+    before = poses()
     yield from click_sidebar(PRESS)
     yield from until(lambda: not busy())
     assert statuses() == ["TURNED"] * BATCH
