@@ -102,7 +102,10 @@ def batch():
     for index in range(LONG_BATCH):
         boxes = chair_boxes(0.4 + index / 2000, 0.45)
         add(
-            f"Chair {index:03}", mesh_of(boxes), LYING, location=(index % 12 * 1.5 - 8, index // 12 * 1.5 - 8, 0)
+            f"Chair {index:03}",
+            mesh_of(boxes),
+            LYING,
+            location=(index % 12 * 1.5 - 8, index // 12 * 1.5 - 8, 0),
         )
     bpy.ops.ed.undo_push()
     before, listed = poses(), statuses()
