@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from .formats import FORMAT_OF_SUFFIX
@@ -21,7 +22,7 @@ class Source:
     mirror: Path  # where `root` goes within the output folder
     problem: str = ""  # why it cannot even be tried
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.place_of(self.path)
 

@@ -8,7 +8,7 @@ import shutil
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -86,7 +86,7 @@ class Run:
 
     def _request(self, task: str, source: Source) -> Json:
         paths = {"path": str(source.path), "root": str(source.root), "mirror": str(source.mirror)}
-        return {"task": task, "options": asdict(self.options)} | paths
+        return {"task": task, "options": vars(self.options)} | paths
 
     def _survey_key(self, source: Source) -> str:
         return _digest(self._survey_settings, str(source.root))
