@@ -81,7 +81,7 @@ def positions(path, frames=(1, 10)):
         bpy.context.scene.frame_set(frame)
         graph = bpy.context.evaluated_depsgraph_get()
         chairs = [obj for obj in graph.objects if obj.type == "MESH" and len(obj.data.polygons) == 72]
-        found.append(np.array([obj.matrix_world @ v.co for obj in chairs for v in obj.data.vertices]))
+        found.append(np.array([obj.matrix_world @ v.co for obj in chairs for v in obj.data.vertices], float))
     return found
 
 
