@@ -19,6 +19,11 @@ def judged(pose, up=0.99, down=None, *, natural=1.0, slack=0.25):
     return Upright(tuple(candidates), max(chances), natural, "best", "rays", np.empty(0, int)).turned(pose)
 
 
+def clear(pose, count):
+    """Different objects that geometry is sure of."""
+    return [judged(pose, up=up) for up in np.linspace(0.97, 0.999, count)]
+
+
 def leaning(degrees):
     return Rotation.from_euler("x", degrees, degrees=True).as_matrix()
 
@@ -64,7 +69,7 @@ def test_a_lean_is_levelled_unless_it_is_within_the_slack():
 
 
 def test_a_ladder_among_upright_objects_is_left_leaning():
-    room = [judged(UPRIGHT) for _ in range(5)]
+    room = clear(UPRIGHT, 5)
     assert actions([*room, judged(leaning(15))]) == ["keep"] * 5 + ["unsure"]
     assert actions([*room, judged(random_rotation(3))])[-1] == "turn"
 
@@ -82,19 +87,33 @@ def test_an_object_standing_on_its_twin_is_upright():
 def test_clear_objects_settle_the_doubtful_ones_of_their_pack():
     doubtful = [judged(ON_Y, up=0.1, down=0.6), judged(ON_Y, up=1 / 6, natural=0.1)]
     assert not any(d.action == "turn" and d.up[1] == 1 for r in doubtful for d in decide([r]))
-    for decision in decide([*(judged(ON_Y) for _ in range(8)), *doubtful]):
+    for decision in decide([*clear(ON_Y, 8), *doubtful]):
         assert (decision.action, list(decision.up)) == ("turn", [0, 1, 0])
 
 
+def test_look_alikes_do_not_outvote_their_pose():
+    copies = [judged(UPRIGHT, up=0.04, down=0.955)] * 50
+    variants = [judged(UPRIGHT, up=up, down=0.8) for up in np.linspace(0.15, 0.19, 50)]
+    assert set(actions(copies)) == set(actions(variants)) == {"unsure"}
+
+
+def test_a_slight_lean_is_reported_and_a_near_quarter_turn_is_finished():
+    assert actions([judged(leaning(2))]) == ["unsure"]
+    for degrees, force in ((2, True), (91.5, False)):
+        (decision,) = decide([judged(leaning(degrees))], force=force)
+        assert decision.action == "turn"
+        assert degrees_between(decision.up, leaning(degrees) @ Z) < 1e-6
+
+
 def test_two_packs_keep_their_own_errors():
-    decisions = decide([judged(pose, up=0.95) for pose in (ON_X, ON_Y) for _ in range(10)])
+    decisions = decide(clear(ON_X, 10) + clear(ON_Y, 10))
     assert [list(d.up) for d in decisions] == [[1, 0, 0]] * 10 + [[0, 1, 0]] * 10
 
 
 @pytest.mark.parametrize("room", [20, 2000])
 def test_fallen_chairs_in_an_upright_room_are_picked_up(room):
-    fallen = [judged(pose, up=0.999) for pose in (ON_X, ON_Y, UPSIDE_DOWN)]
-    assert actions([judged(UPRIGHT)] * room + fallen) == ["keep"] * room + ["turn"] * 3
+    fallen = [judged(pose, up=0.9995) for pose in (ON_X, ON_Y, UPSIDE_DOWN)]
+    assert actions(clear(UPRIGHT, room) + fallen) == ["keep"] * room + ["turn"] * 3
 
 
 @pytest.mark.parametrize("up", [*AXES, *random_rotation(0), np.array([1e-9, 0, -1])])

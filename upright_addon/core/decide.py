@@ -12,18 +12,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .pooling import pooled_priors
 from .result import Candidate, Upright
 from .vectors import cosine
 
 AXES = np.array([[0, 0, 1], [0, 0, -1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]], float)
 
-# Priors, against 1 for an object that lies on its side.
-UPRIGHT, UPSIDE_DOWN, ASKEW = 6.0, 0.6, 0.15
-BATCH_VOTE = 8.0  # what each other object adds to the prior of its own axis
-MOST_VOTES = 20  # more would outvote even a chair that has plainly fallen over
-
-OVERLOOKED = 0.002  # the chance, for each axis, that geometry misses an up along it altogether
-KEEP_ABOVE, TURN_BELOW = 0.8, 0.4  # on the probability that the object is upright already
+ASKEW = 0.15  # the prior of a slanting up, against a quarter turn, for an object that sits square
+OVERLOOKED = 0.001  # the chance, for each axis, that geometry misses an up along it altogether
+KEEP_ABOVE, TURN_BELOW = 0.8, 0.28  # on the probability that the object is upright already
+DOUBT_BELOW = 0.15  # on the same without the batch: what only the batch keeps is reported
+NO_UPRIGHT_BELOW = 0.7  # on `Upright.natural`
+SLIGHT_DEGREES = 2.9  # modellers leave things this far off level
 LEANING_DEGREES = 35
 
 
@@ -42,32 +42,27 @@ class _Evidence:
 
     ups: np.ndarray  # (n, 3)
     likelihoods: np.ndarray  # (n,)
-    priors: np.ndarray  # (n,) for the object alone
-    proposed: np.ndarray  # (n,) whether geometry proposed it
+    answers: np.ndarray  # (n,) the candidate behind each, or -1; twins share theirs
     natural: float
+    slight_lean: np.ndarray | None  # the best candidate's up, if it is clearly but barely off +Z
 
-    def posterior(self, votes: np.ndarray) -> np.ndarray:
-        weights = self.likelihoods * self.priors
-        weights[:6] += self.likelihoods[:6] * votes * BATCH_VOTE
-        return weights / weights.sum()
+    def chances(self, priors: np.ndarray) -> np.ndarray:
+        """The probability of each up, given the (7,) priors of `pooled_priors`."""
+        weights = self.likelihoods * priors[np.minimum(np.arange(len(self.ups)), 6)]
+        return _pooled_over_twins(weights / weights.sum(), self.answers)
 
 
 def decide(results: Sequence[Upright], *, force: bool = False) -> list[Decision]:
     """One decision for each result, in a frame whose current up is +Z. `force` turns the unsure too."""
     evidence = [_evidence(result) for result in results]
-    votes = np.zeros((len(evidence), 6))
-    for _ in range(8 if len(evidence) > 1 else 0):
-        own = np.array([e.posterior(v)[:6] * e.natural for e, v in zip(evidence, votes, strict=True)])
-        votes = _votes_of_the_others(own)
-    others = min(len(evidence) - 1, MOST_VOTES)
-    return [_decision(e, v, v[0] > others / 2, force) for e, v in zip(evidence, votes, strict=True)]
-
-
-def _votes_of_the_others(own: np.ndarray) -> np.ndarray:
-    votes = own.sum(axis=0) - own
-    # A lone dissenter is more often a mistake of ours than a second pack, so small minorities count less.
-    votes *= votes / np.maximum(votes + 0.2 * votes.max(axis=1, keepdims=True), 1e-12)
-    return votes * min(1.0, MOST_VOTES / (len(own) - 1))
+    likelihoods = np.reshape(
+        [np.append(e.likelihoods[:6], e.likelihoods[6:].sum()) for e in evidence], (-1, 7)
+    )
+    alone = pooled_priors(np.ones((1, 7)))[0]
+    return [
+        _decision(e, priors, alone, force)
+        for e, priors in zip(evidence, pooled_priors(likelihoods), strict=True)
+    ]
 
 
 def _evidence(result: Upright) -> _Evidence:
@@ -79,69 +74,79 @@ def _evidence(result: Upright) -> _Evidence:
 
     # Of the directions that are one answer by symmetry, the nearest to the current pose stands for all.
     ups = np.array([max((c.up, *c.twins), key=lambda up: up[2]) for c in candidates])
-    slack = np.radians([candidate.slack for candidate in candidates])
-    along = (
-        np.array([(np.vstack([c.up, c.twins]) @ AXES.T).max(axis=0) for c in candidates])
-        >= np.cos(slack)[:, None]
-    )
-    level = np.abs(ups[:, 2]) <= np.sin(slack)
-    askew = ~along.any(axis=1)
-
-    # How well the shape's own axes agree with the world's tells a wrong axis from a tumble.
-    crisp = slack < np.radians(1)
+    nearest = np.array([(np.vstack([c.up, c.twins]) @ AXES.T).max(axis=0) for c in candidates])
+    slack = np.array([candidate.slack for candidate in candidates])
+    crisp = slack < 1
     telling = crisp if crisp.any() else np.ones(len(slack), bool)
+    # How well the shape's own axes agree with the world's tells a wrong axis from a tumble.
+    shares_an_axis = (nearest >= np.cos(np.radians(np.maximum(slack, 1)))[:, None])[telling].any()
+    tolerance = np.radians(np.maximum(slack, SLIGHT_DEGREES if shares_an_axis else 0))
+    along = nearest >= np.cos(tolerance)[:, None]
     sits_square = along[telling, :2].any()
-    squareness = 1.0 if sits_square else 0.1 if along[telling].any() else 0.001 if crisp.any() else 0.1
-    unexplained = squareness * (OVERLOOKED + (1 - result.natural) / 6)
+    squareness = 1.0 if sits_square else 0.001 if crisp.any() and not shares_an_axis else 0.1
+    unexplained = squareness * (OVERLOOKED + (1 - result.natural) ** 2 / 6)
 
-    axis_priors = np.array([UPRIGHT, UPSIDE_DOWN, 1, 1, 1, 1])
-    chances *= result.natural
+    askew = ~along.any(axis=1)
+    level = np.abs(ups[:, 2]) <= np.sin(tolerance)
+    answers = np.where(along.any(axis=0), along.argmax(axis=0), -1)
+    # What has to be turned anyway is turned all the way, to its own base and not to the axis beside it.
+    axes = AXES.copy()
+    for axis, answer in enumerate(answers):
+        if axis > 0 and answer >= 0 and nearest[answer, axis] < cosine(slack[answer]):
+            axes[axis] = max((candidates[answer].up, *candidates[answer].twins), key=AXES[axis].dot)
+    leans = along[0, 0] and ups[0, 2] < cosine(max(slack[0], 1))
     return _Evidence(
-        np.concatenate([AXES, ups[askew]]),
-        np.concatenate([chances @ along + unexplained, chances[askew]]),
-        np.concatenate([axis_priors, np.where(level[askew] | ~sits_square, 1.0, ASKEW)]),
-        np.concatenate([_nearest_axes(along), np.ones(askew.sum(), bool)]),
+        np.concatenate([axes, ups[askew]]),
+        np.concatenate(
+            [chances @ along + unexplained, (chances * np.where(level | ~sits_square, 1, ASKEW))[askew]]
+        ),
+        np.concatenate([answers, np.flatnonzero(askew)]),
         result.natural,
+        ups[0] if leans else None,
     )
 
 
-def _nearest_axes(along: np.ndarray) -> np.ndarray:
-    """(6,) mask of the axes that stand for a candidate; +Z comes first in AXES, so it wins among twins."""
-    return np.isin(np.arange(6), along.argmax(axis=1)[along.any(axis=1)])
-
-
-def _decision(evidence: _Evidence, votes: np.ndarray, among_upright: bool, force: bool) -> Decision:
-    chances = evidence.posterior(votes)
-    upright = chances[0]
-    ranking = chances.copy()
-    if upright < KEEP_ABOVE:  # the best guess of one who doubts the current pose
-        ranking[0] = chances[0] / (UPRIGHT + votes[0] * BATCH_VOTE) * (1 + 1e-6)
+def _decision(evidence: _Evidence, priors: np.ndarray, alone: np.ndarray, force: bool) -> Decision:
+    chances, ups = evidence.chances(priors), evidence.ups.copy()
+    upright, ranking = chances[0], chances.copy()
+    is_upright = upright >= KEEP_ABOVE and evidence.chances(alone)[0] > DOUBT_BELOW
+    if not is_upright:  # then the best guess owes nothing to the current pose
+        ranking[0] *= min(1, (1 + 1e-6) * priors[1:6].max() / priors[0])
     order = np.argsort(-ranking, kind="stable")
     best = order[0]
 
-    follows_batch = best < 6 and votes[best] > max(1.0, votes.sum() / 2)
-    leaning = (evidence.ups[6:, 2] > cosine(LEANING_DEGREES)) @ chances[6:]
-    if upright >= KEEP_ABOVE:
+    follows_batch = best < 6 and priors[best] > 0.25
+    in_a_pack = follows_batch or priors[0] > alone[0] + 0.1
+    leaning = (ups[6:, 2] > cosine(LEANING_DEGREES)) @ chances[6:]
+    if is_upright and evidence.slight_lean is not None:
+        reason, ups[0] = "it is only slightly off level", evidence.slight_lean
+    elif is_upright:
         reason = ""
-    elif evidence.natural < 0.5 and not follows_batch:
+    elif evidence.natural < NO_UPRIGHT_BELOW and not follows_batch:
         reason = "it seems to have no natural upright"
-    elif upright > TURN_BELOW or best == 0:
+    elif upright > (0.5 if in_a_pack else TURN_BELOW) or best == 0:
         reason = "it may be upright already"
-    elif among_upright and leaning > 0.15:
+    elif in_a_pack and priors.argmax() == 0 and leaning > 0.15:
         reason = "it only leans, among upright objects"
     else:
         reason = ""
 
-    shown = [index for index in order if evidence.proposed[index] or index == best]
-    # Twins on several axes are one answer, so their chances add up.
-    same = (evidence.likelihoods[:6] == evidence.likelihoods[best]) & ~evidence.proposed[:6]
-    if best < 6 and evidence.proposed[best]:
-        chances[best] += chances[:6] @ same
-    alternatives = tuple(Candidate(evidence.ups[index], float(chances[index])) for index in shown)
-    action = "unsure" if reason and not force else "keep" if best == 0 else "turn"
-    return Decision(
-        action, evidence.ups[best], alternatives[0].score, reason if action == "unsure" else "", alternatives
-    )
+    shown = [
+        index for index in order if index == best or (evidence.answers[index] >= 0 and chances[index] > 0)
+    ]
+    alternatives = tuple(Candidate(ups[index], float(min(chances[index], 1))) for index in shown)
+    action = "unsure" if reason and not force else "keep" if ups[best, 2] == 1 else "turn"
+    return Decision(action, ups[best], alternatives[0].score, "" if force else reason, alternatives)
+
+
+def _pooled_over_twins(chances: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """Axes that are one answer give their chances to +Z if it is among them, otherwise to the likeliest."""
+    for answer in np.flatnonzero(np.bincount(answers[answers >= 0]) > 1):
+        twins = np.flatnonzero(answers == answer)
+        keeper, total = 0 if twins[0] == 0 else twins[chances[twins].argmax()], chances[twins].sum()
+        chances[twins] = 0
+        chances[keeper] = total
+    return chances
 
 
 def rotation_to_z(up: np.ndarray) -> np.ndarray:

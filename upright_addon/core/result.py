@@ -14,7 +14,7 @@ class Candidate:
 
     up: np.ndarray  # (3,) unit vector
     score: float  # 0 to 1
-    slack: float = 2.0  # degrees: a pose this close to `up` is as likely to be right as `up` itself
+    slack: float = 0.5  # degrees: a pose this close to `up` is as likely to be right as `up` itself
     twins: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # the same answer, by symmetry
 
 
