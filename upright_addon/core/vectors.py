@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
+
+_BLOCK = 4096
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
@@ -21,21 +24,37 @@ def cosine(degrees: float) -> float:
     return float(np.cos(np.radians(degrees)))
 
 
+def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`np.cross` without its copies and checks, which cost more than the product."""
+    (a, b, c), (x, y, z) = first.T, second.T
+    return np.array([b * z - c * y, c * x - a * z, a * y - b * x]).T
+
+
 def frame_about(axis: np.ndarray) -> np.ndarray:
     """A right-handed (3, 3) frame whose last row is the unit vector `axis`."""
-    first = unit(np.cross(np.eye(3)[np.argmin(np.abs(axis))], axis))
-    return np.array([first, np.cross(axis, first), axis])
+    first = unit(cross(np.eye(3)[np.argmin(np.abs(axis))], axis))
+    return np.array([first, cross(axis, first), axis])
 
 
 def area_vectors(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """(m, 3) normals, each as long as its triangle's area."""
-    first, second, third = (vertices.take(corner, axis=0) for corner in triangles.T)
-    return np.cross(second - first, third - first) / 2
+    return _from_corners(lambda a, b, c: cross(b - a, c - a) / 2, vertices, triangles)
 
 
 def centroids(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    first, second, third = (vertices.take(corner, axis=0) for corner in triangles.T)
-    return (first + second + third) / 3
+    return _from_corners(lambda a, b, c: (a + b + c) / 3, vertices, triangles)
+
+
+def _from_corners(
+    function: Callable[..., np.ndarray], vertices: np.ndarray, triangles: np.ndarray
+) -> np.ndarray:
+    """A vector for each triangle, worked out in blocks that fit the processor's cache."""
+    vectors = np.empty((len(triangles), 3))
+    for start in range(0, len(triangles), _BLOCK):
+        vectors[start : start + _BLOCK] = function(
+            *vertices.take(triangles[start : start + _BLOCK].T, axis=0)
+        )
+    return vectors
 
 
 def extent(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -32,7 +32,7 @@ def _rows_of_three(values: ArrayLike, name: str, most: int) -> np.ndarray:
     except ValueError as error:
         raise UprightError(f"its {name} must be rows of three numbers") from error
     if array.size == 0:
-        return np.empty((0, 3))
+        return np.empty((0, 3), int)
     if array.ndim != 2 or array.shape[1] != 3 or array.dtype.kind not in "iuf":
         raise UprightError(f"its {name} must be rows of three numbers, not {array.dtype} {array.shape}")
     if len(array) > most:

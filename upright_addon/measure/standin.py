@@ -34,13 +34,12 @@ def stand_in(vertices: np.ndarray, triangles: np.ndarray) -> StandIn:
         triangles, areas = _surface(vertices, triangles)
         kept[triangles] = True
         centre, axes = _mass_frame(vertices, triangles, areas)
-        triangles = (np.cumsum(kept) - 1).take(triangles)
     else:
         if len(vertices) < FEWEST_POINTS:
             raise UprightError(f"it has no faces, and {len(vertices)} points are too few for a point cloud")
         kept = ~cloud_specks(vertices)
     if not kept.all():
-        vertices = vertices[kept]
+        vertices, triangles = vertices.compress(kept, axis=0), (np.cumsum(kept) - 1).take(triangles)
     if not len(triangles):
         centre = vertices.mean(axis=0)
         axes = principal_axes(vertices - centre, np.ones(len(vertices)))
@@ -70,14 +69,16 @@ def _near_origin(vertices: np.ndarray) -> np.ndarray:
 
 def _surface(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The triangles that count and their areas: none that is repeated, collapsed or part of a speck."""
-    triangles = triangles[thinning.distinct_triangles(thinning.place_keys(vertices), triangles)]
+    triangles = thinning.distinct_triangles(thinning.place_keys(vertices), triangles)
     areas = lengths(area_vectors(vertices, triangles))
     if not len(areas) or areas.max() == 0:
         raise UprightError("its faces have no area: it is only a line or a point")
-    solid = areas > areas.max() * 1e-14
-    triangles, areas = triangles[solid], areas[solid]
-    body = ~mesh_specks(vertices, triangles, areas)
-    return triangles[body], areas[body]
+    triangles, areas = _only(areas > areas.max() * 1e-14, triangles, areas)
+    return _only(~mesh_specks(vertices, triangles, areas), triangles, areas)
+
+
+def _only(kept: np.ndarray, triangles: np.ndarray, areas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return (triangles, areas) if kept.all() else (triangles.compress(kept, axis=0), areas[kept])
 
 
 def _mass_frame(

@@ -8,6 +8,7 @@ from ..core.vectors import extent, sum_by
 
 MOST_TRIANGLES = 30_000
 MOST_POINTS = 2048
+_MOST_REORDERED = 100_000  # more are read far faster in their own order, and thinning reorders them anyway
 
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
@@ -25,13 +26,15 @@ def _scrambled(keys: np.ndarray) -> np.ndarray:
 
 
 def distinct_triangles(keys: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """Indices of one of each set of triangles with the same corners, in an order that the input's order
-    does not affect."""
+    """One of each set of triangles with the same corners, in an order that the input's does not affect."""
     first, second, third = (keys.take(corner) for corner in triangles.T)
     sums = first + second + third
+    if len(triangles) > _MOST_REORDERED and np.diff(np.sort(sums)).all():
+        return triangles
     order = np.argsort(sums)
     sums = sums.take(order)
-    return order[np.concatenate([[True], sums[1:] != sums[:-1]])[: len(order)]]
+    kept = order[np.concatenate([[True], sums[1:] != sums[:-1]])[: len(order)]]
+    return triangles.take(np.sort(kept) if len(triangles) > _MOST_REORDERED else kept, axis=0)
 
 
 def thin_mesh(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,7 +44,7 @@ def thin_mesh(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, 
         triangles = cell.take(triangles)
         first, second, third = triangles.T
         triangles = triangles[(first != second) & (second != third) & (third != first)]
-        triangles = triangles[distinct_triangles(place_keys(vertices), triangles)]
+        triangles = distinct_triangles(place_keys(vertices), triangles)
         used, corners = np.unique(triangles, return_inverse=True)
         vertices, triangles = vertices[used], corners.reshape(-1, 3)
         cells_across *= min(0.9 * np.sqrt(MOST_TRIANGLES / max(len(triangles), 1)), 0.9)
