@@ -51,7 +51,7 @@ def training_table(entries: list[Entry], cache: Path, shapes: int = GENERATED_SH
 def case_weights(table: Table) -> np.ndarray:
     """How often to draw each case. A prolific author's models count less, so that no one style dominates."""
     sizes = Counter(table.groups[table.forms == "clean"])
-    weights = np.array([max(sizes[group], 150) ** -0.5 for group in table.groups])
+    weights = np.array([max(sizes[group], 150) ** -0.25 for group in table.groups])
     real = table.groups != GENERATED
     weights = np.where(real, weights / weights[real].mean(), GENERATED_WEIGHT)
     return weights * [KIND_WEIGHTS.get(kind, 1) for kind in table.kinds]

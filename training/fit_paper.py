@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -14,9 +13,11 @@ from sklearn.svm import SVC
 from upright_addon.core.estimators import forest_votes
 from upright_addon.core.paper.scorer import mixed, svm_input, svm_output
 
+from .calibration import logistic_curve
 from .cases import Case, paper_features, usable
 from .corpus import Entry, at_most_per_group, is_right
 from .parallel import Record, cached_map
+from .trees import tree_arrays
 
 TREES = 400
 FEWEST_PER_LEAF = 4
@@ -54,13 +55,9 @@ def fit(entries: list[Entry], cache: Path) -> Record:
         f"the true base is a candidate for {len(set(owner[labels])) / len(standing):.1%}"
     )
     top = mixed(forest, svm, alphas[best])[winners[best]]
-    # One made-up miss and one hit keep the fit defined on a library that is always right.
-    curve = LogisticRegression().fit(
-        np.append(top, (0, 1))[:, None], np.append(labels[winners[best]], (0, 1))
-    )
     return fit_estimators(features, labels) | {
         "alpha": alphas[best],
-        "confidence": np.array([curve.coef_[0, 0], curve.intercept_[0]]),
+        "confidence": logistic_curve(top, labels[winners[best]], (0, 1)),
         "cross_validated": accuracy[[0, -1, best]],
     }
 
@@ -81,19 +78,7 @@ def fit_estimators(features: np.ndarray, labels: np.ndarray) -> Record:
 
 def forest_arrays(forest: RandomForestClassifier) -> Record:
     trees = [estimator.tree_ for estimator in forest.estimators_]
-    leaf = np.concatenate([tree.children_left < 0 for tree in trees])
-    skip = np.concatenate([tree.children_right - np.arange(tree.node_count) for tree in trees])
-    exact = np.concatenate([tree.threshold for tree in trees])
-    # Rounded down, a 32-bit threshold splits 32-bit features just as the 64-bit one does.
-    threshold = exact.astype(np.float32)
-    threshold = np.where(threshold > exact, np.nextafter(threshold, np.float32(-np.inf)), threshold)
-    votes = np.concatenate([tree.value[:, 0, 1] for tree in trees]).astype(np.float32)
-    return {
-        "tree_roots": np.cumsum([0, *(tree.node_count for tree in trees[:-1])]),
-        "tree_feature": np.where(leaf, 0, np.concatenate([tree.feature for tree in trees])).astype(np.uint8),
-        "tree_value": np.where(leaf, votes, threshold),
-        "tree_skip": np.where(leaf, 0, skip).astype(np.int32),
-    }
+    return tree_arrays([(t.feature, t.threshold, t.children_right, t.value[:, 0, 1]) for t in trees])
 
 
 def svm_arrays(scaler: StandardScaler, svm: SVC) -> Record:

@@ -17,6 +17,7 @@ from sklearn.neural_network import MLPRegressor
 from upright_addon.core.best.features import BLOCKS, flips
 from upright_addon.core.estimators import network_output, sigmoid, softmax
 
+from .parallel import Record
 from .table import Table
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
@@ -24,17 +25,16 @@ Layers = list[tuple[np.ndarray, np.ndarray]]
 
 @dataclass(frozen=True)
 class Settings:
-    hidden: tuple[int, ...] = (256, 128)
+    hidden: tuple[int, ...] = (384, 128)
     steps: int = 1500
     objects: int = 192  # per step
     axes: int = 4  # per object: its true axis and its likeliest rivals
-    learning_rate: float = 1e-3
-    decay: float = 3e-4  # of the weights, per step
-    dropout: float = 0.25  # of single features
+    learning_rate: float = 7e-4
+    decay: float = 2.5e-4  # of the weights, per step
+    dropout: float = 0.2  # of single features
     block_dropout: float = 0.15
     smoothing: float = 0.02
     natural_weight: float = 0.3
-    without: tuple[str, ...] = ()  # blocks to leave out, for measuring what they add
 
 
 def standardisation(table: Table) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +109,6 @@ def fit_network(
             progress()
     for average, parameter in zip(averages, parameters, strict=True):
         parameter[...] = average
-    network.coefs_[0] *= masks.any(axis=0)[:, None]
     return network
 
 
@@ -133,8 +132,14 @@ def _unflipped(ends: np.ndarray) -> np.ndarray:
 def _dropout_masks(settings: Settings, random: np.random.Generator, count: int = 4096) -> np.ndarray:
     """A stock of masks to take slices of, which is far quicker than drawing new ones for each step."""
     sizes = [int(np.prod(shape)) for shape in BLOCKS.values()]
-    blocks = (random.random((count, len(sizes))) >= settings.block_dropout) & ~np.isin(
-        list(BLOCKS), settings.without
-    )
+    blocks = random.random((count, len(sizes))) >= settings.block_dropout
     kept = np.repeat(blocks, sizes, axis=1) & (random.random((count, sum(sizes))) >= settings.dropout)
     return (kept / ((1 - settings.dropout) * (1 - settings.block_dropout))).astype(np.float32)
+
+
+def network_arrays(networks: list[MLPRegressor], mean: np.ndarray, scale: np.ndarray) -> Record:
+    arrays = {"mean": mean, "scale": scale}
+    for layer in range(len(networks[0].coefs_)):
+        arrays[f"weights{layer}"] = np.array([network.coefs_[layer] for network in networks], np.float16)
+        arrays[f"biases{layer}"] = np.array([network.intercepts_[layer] for network in networks])
+    return arrays

@@ -24,6 +24,9 @@ class Table:
     groups: np.ndarray  # (cases,)
     forms: np.ndarray  # (cases,)
 
+    def features_of(self, case: int) -> np.ndarray:
+        return self.features[self.rows[case][self.rows[case] >= 0]]
+
 
 def tabulate(cases: list[Case], records: list[Record]) -> Table:
     counts = np.array([len(record["features"]) for record in records])

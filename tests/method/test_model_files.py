@@ -1,17 +1,19 @@
 import numpy as np
 import pytest
 from method_solids import chair
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from training.fit_best import network_arrays
+from training.boosting import boosted_trees
 from training.fit_paper import forest_arrays, svm_arrays
+from training.network import network_arrays
+from training.trees import tree_arrays
 from upright_addon import ModelFileError, find_upright
 from upright_addon.core import model_file
 from upright_addon.core.best.features import flips
-from upright_addon.core.best.scorer import ensemble_outputs
+from upright_addon.core.best.scorer import network_outputs
 from upright_addon.core.estimators import forest_votes
 from upright_addon.core.paper.scorer import svm_input, svm_output
 
@@ -24,6 +26,15 @@ def test_the_forest_votes_as_scikit_learn_does():
     assert forest_votes(forest_arrays(forest), OTHERS) == pytest.approx(
         forest.predict_proba(OTHERS)[:, 1], abs=1e-6
     )
+
+
+def test_the_boosted_trees_answer_as_scikit_learn_does():
+    columns = np.array([7, 0, 2, 1])
+    fitted = HistGradientBoostingClassifier(max_iter=30).fit(FEATURES[:, columns], LABELS)
+    gaps = forest_votes(tree_arrays(boosted_trees(fitted, columns)), OTHERS) - fitted.decision_function(
+        OTHERS[:, columns]
+    )
+    assert np.ptp(gaps) < 1e-5  # the same for all candidates, the baseline is left out
 
 
 def test_the_svm_answers_as_scikit_learn_does():
@@ -48,7 +59,7 @@ def test_the_networks_answer_as_scikit_learn_does():
         for order in flips()
     ]
     expected = (poses[0] + poses[1] + (poses[2] + poses[3])[:, [1, 0, 2]]) / 4
-    assert ensemble_outputs(network_arrays(networks, mean, scale), features) == pytest.approx(
+    assert network_outputs(network_arrays(networks, mean, scale), features) == pytest.approx(
         expected, abs=2e-3
     )
 
@@ -80,7 +91,7 @@ def altered(path, **changes):
         (lambda path: altered(path, feature_version=0), "does not match this release's features"),
         (lambda path: altered(path, mean=np.ones(5)), "does not match this release's features"),
         (lambda path: altered(path, confidence=None), "does not match this release's features"),
-        (lambda path: altered(path, sharpness=np.nan), "does not match this release's features"),
+        (lambda path: altered(path, blend=np.full(3, np.nan)), "does not match this release's features"),
     ],
 )
 def test_an_unusable_model_file_is_refused_by_name(tmp_path, write, cause):

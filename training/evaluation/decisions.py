@@ -58,23 +58,25 @@ def measures(trials: Sequence[Trial]) -> Iterator[tuple[str, list[np.floating]]]
     def any_pose() -> np.ndarray:
         return _POSES[random.integers(6)]
 
+    def fallen(source: Sequence[Trial]) -> list[Posed]:
+        return [drawn(source, 1, _POSES[random.integers(2, 6)])[0] for _ in range(3)]
+
     packs = [drawn(trials, PACK, any_pose()) for _ in range(ROUNDS)]
     two_packs = [
         drawn(trials, PACK, _POSES[0]) + drawn(trials, PACK, _POSES[random.integers(1, 6)])
         for _ in range(ROUNDS // 2)
     ]
     tumbled = [drawn(standing, PACK) for _ in range(ROUNDS // 2)]
-    rooms = [
-        drawn(trials, PACK, _POSES[0])
-        + [drawn(standing, 1, _POSES[random.integers(2, 6)])[0] for _ in range(3)]
-        for _ in range(ROUNDS)
-    ]
+    chairs = [trial for trial in standing if "chair" in trial.case.entry.name] or standing
+    rooms = [drawn(trials, PACK, _POSES[0]) + fallen(chairs) for _ in range(ROUNDS)]
+    mixed_rooms = [drawn(trials, PACK, _POSES[0]) + fallen(standing) for _ in range(ROUNDS)]
     for name, batches, part in (
         (f"A pack of {PACK}, of all kinds, with one wrong axis or none", packs, slice(None)),
         ("Two packs mixed, one of them upright", two_packs, slice(None)),
         (f"{PACK} standing objects, each tumbled at random", tumbled, slice(None)),
-        ("An upright room with three fallen objects: the room", rooms, slice(None, -3)),
-        ("... the three", rooms, slice(-3, None)),
+        ("An upright room with three fallen chairs: the room", rooms, slice(None, -3)),
+        ("... the chairs", rooms, slice(-3, None)),
+        ("... or three fallen standing objects of any sort", mixed_rooms, slice(-3, None)),
     ):
         rights = (
             [r for b in batches for _, r in outcomes(b, together=together)[part]]

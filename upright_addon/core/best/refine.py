@@ -8,22 +8,24 @@ from ..bases import edge_lines, outline
 from ..measured import Hull, Shape
 from ..vectors import cosine, frame_about, spread_over, unit
 
-# Slack in degrees, by what fixed the direction: exact faces, a scan's flat parts, or nothing.
-EXACT, SCANNED, LOOSE = 0.25, 2.5, 10.0
+# Slack in degrees, by what fixed the direction: exact faces, a scan's flat parts, feet, or nothing.
+EXACT, SCANNED, RESTING, LOOSE = 0.25, 2.5, 7.0, 10.0
 
 _NARROWING = (5, 2.5, 1.2, 0.5, 0.2, 0.08)  # so that a fillet has no say in the end
 _NOISY = (24, 20, 16, 16, 16, 16)
 
 
 def refined(up: np.ndarray, shape: Shape, hull: Hull) -> tuple[np.ndarray, float]:
-    """A flat base comes first, then level and plumb faces, then the points that the shape would rest on."""
+    """A flat base comes first, then level and plumb faces if the feet agree with them, then the feet."""
+    feet = _resting(up, hull)
     if shape.exact is not None:
         points, normals = shape.exact
         if (base := _flat_base(up, points, normals, hull)) is not None:
             return base, EXACT
         squared, firmness = _squared(up, normals, _NARROWING)
-        if firmness > 0.06:
-            return squared, EXACT
+        # Many such faces outvote one short foot. A few, such as a sloping seat's, do not.
+        if firmness > 0.03 and (feet is None or squared @ feet > cosine(2 if firmness > 0.25 else 1)):
+            return squared, EXACT if firmness > 0.06 else RESTING
     if shape.is_rough:
         points, faces = spread_over(shape.vertices, shape.triangles, shape.areas, 4000)
         normals = shape.normals.take(faces, axis=0)
@@ -33,7 +35,7 @@ def refined(up: np.ndarray, shape: Shape, hull: Hull) -> tuple[np.ndarray, float
             return base, SCANNED
         if firm:
             return squared, SCANNED
-    return _resting(up, hull), LOOSE
+    return (up, LOOSE) if feet is None else (feet, RESTING)
 
 
 def _squared(up: np.ndarray, normals: np.ndarray, tolerances: tuple[float, ...]) -> tuple[np.ndarray, float]:
@@ -86,10 +88,14 @@ def _rough_base(up: np.ndarray, points: np.ndarray, normals: np.ndarray) -> np.n
     return up if up @ start > cosine(5) and _under_the_centre(points[near], up) else None
 
 
-def _resting(up: np.ndarray, hull: Hull) -> np.ndarray:
-    """The normal of a large face of the hull very near `up`, such as the one between four round feet."""
-    weights = hull.areas * (hull.normals @ up < -cosine(2))
-    return unit(-weights @ hull.normals) if weights.sum() > 0.03 * hull.areas.sum() else up
+def _resting(up: np.ndarray, hull: Hull) -> np.ndarray | None:
+    """The normal of a large face of the hull near `up`, such as the one between four round feet."""
+    near = hull.normals @ up < -cosine(6)
+    normals = -hull.normals[near]
+    coplanar = (normals @ normals.T > cosine(0.7)) * hull.areas[near]
+    if coplanar.sum(axis=1).max(initial=0) < 0.05 * hull.areas.sum():
+        return None
+    return unit(coplanar[coplanar.sum(axis=1).argmax()] @ normals)
 
 
 def _under_the_centre(points: np.ndarray, up: np.ndarray) -> bool:

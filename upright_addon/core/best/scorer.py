@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..estimators import Arrays, network_output, sigmoid, softmax
+from ..estimators import Arrays, forest_votes, network_output, sigmoid, softmax
 from ..measured import Hull, Shape
 from ..result import Candidate, Ranking
 from ..vectors import cosine
@@ -15,14 +15,16 @@ from .refine import LOOSE, refined
 from .symmetry import are_twins
 
 SAME_ANSWER = cosine(12)
-REFINED = 4
+SHORTLIST = 4  # axes
+REFINED = 4  # directions
 TWIN_ODDS = 0.2  # a direction that scores below this share of the best cannot be its twin
 
 
 def rank(model: Arrays, features: np.ndarray, frames: np.ndarray, shape: Shape, hull: Hull) -> Ranking:
-    outputs = ensemble_outputs(model, features)
+    outputs = network_outputs(model, features)
+    shortlist, boosted = second_opinion(model, features, outputs)
     directions = np.stack([frames[:, 2], -frames[:, 2]], axis=1).reshape(-1, 3)
-    chosen, chances = answers(directions, softmax(outputs[:, :2].ravel() * model["sharpness"]))
+    chosen, chances = answers(directions, blended(outputs, shortlist, boosted, model["blend"]))
     candidates = [
         Candidate(directions[i], float(chance), LOOSE) for i, chance in zip(chosen, chances, strict=True)
     ]
@@ -45,16 +47,37 @@ def rank(model: Arrays, features: np.ndarray, frames: np.ndarray, shape: Shape, 
     )
 
 
-def ensemble_outputs(model: Arrays, features: np.ndarray, members: slice = slice(None)) -> np.ndarray:
+def network_outputs(model: Arrays, features: np.ndarray) -> np.ndarray:
     """(axes, 3): the score of each axis, that of its opposite, and the odds of a natural upright. They are
     averaged over the networks and over the four poses that one axis stands for."""
-    inputs = (features.take(flips(), axis=1).reshape(-1, features.shape[1]) - model["mean"]) * model["scale"]
+    inputs = (_in_four_poses(features) - model["mean"]) * model["scale"]
     depth = sum(name.startswith("weights") for name in model)
-    layers = [
-        (model[f"weights{layer}"][members], model[f"biases{layer}"][members, None]) for layer in range(depth)
-    ]
+    layers = [(model[f"weights{layer}"], model[f"biases{layer}"][:, None]) for layer in range(depth)]
     outputs = network_output(layers, inputs).mean(axis=0, dtype=np.float64).reshape(-1, 2, 2, 3).mean(axis=2)
     return (outputs[:, 0] + outputs[:, 1, [1, 0, 2]]) / 2
+
+
+def shortlisted(outputs: np.ndarray) -> np.ndarray:
+    return np.argsort(-outputs[:, :2].max(axis=1))[:SHORTLIST]
+
+
+def second_opinion(model: Arrays, features: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The axes that the networks like best, and the boosted trees' (axes, 2) scores for their two ends."""
+    shortlist = shortlisted(outputs)
+    return shortlist, forest_votes(model, _in_four_poses(features[shortlist])).reshape(-1, 2, 2).mean(axis=2)
+
+
+def blended(outputs: np.ndarray, shortlist: np.ndarray, boosted: np.ndarray, blend: np.ndarray) -> np.ndarray:
+    """The chances of both ends of each axis. The trees only share out anew what the shortlist already has."""
+    alone, networks, trees = blend
+    chances = softmax(outputs[:, :2].ravel() * alone).reshape(-1, 2)
+    shares = softmax((outputs[shortlist, :2] * networks + boosted * trees).ravel())
+    chances[shortlist] = shares.reshape(-1, 2) * chances[shortlist].sum()
+    return chances.ravel()
+
+
+def _in_four_poses(features: np.ndarray) -> np.ndarray:
+    return features.take(flips(), axis=1).reshape(-1, features.shape[1])
 
 
 def answers(directions: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -77,12 +100,12 @@ def log_odds(chance: np.ndarray | float) -> np.ndarray:
 
 def confidence(model: Arrays, chance: float, natural: float) -> float:
     """How often such a winner was right in cross-validation, lowered if the shape may have no upright."""
-    return float(sigmoid(model["confidence"] @ (log_odds(chance), 1)) * min(1.0, natural / 0.6))
+    return float(sigmoid(model["confidence"] @ (log_odds(chance), 1)) * min(1.0, natural / 0.85) ** 2)
 
 
 def try_out(model: Arrays) -> float:
     """A number that every array of the model has gone into."""
-    first, _, last = (
-        ensemble_outputs(model, np.zeros((1, flips().shape[1]), np.uint8))[0] * model["sharpness"]
-    )
-    return confidence(model, first, 1) + model["natural"] @ (last, 1)
+    features = np.zeros((1, flips().shape[1]), np.uint8)
+    outputs = network_outputs(model, features)
+    chances = blended(outputs, *second_opinion(model, features, outputs), model["blend"])
+    return confidence(model, chances[0], 1) + model["natural"] @ (outputs[0, 2], 1)
