@@ -41,13 +41,13 @@ def find_upright(
 
 def register() -> None:
     """Add the operators, the panel and the menu entries to Blender."""
-    from . import ui
+    from .ui import register as register_ui
 
-    ui.register()
+    register_ui()
 
 
 def unregister() -> None:
     """Take out all that `register` added."""
-    from . import ui
+    from .ui import unregister as unregister_ui
 
-    ui.unregister()
+    unregister_ui()

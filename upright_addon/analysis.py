@@ -27,7 +27,7 @@ from .measure.standin import stand_in
 
 METHODS = ("best", "paper")
 # A flat sheet has no upright; its thinnest principal axis is its normal.
-_EITHER_SIDE = Ranking(tuple(Candidate(np.array([0.0, 0.0, side]), 0.5, 0.25) for side in (1, -1)), 0.0, 0.0)
+_EITHER_SIDE = Ranking((Candidate(np.eye(3)[2], 1.0, 0.25, twins=-np.eye(3)[2:]),), 0.0, 0.0)
 
 
 @dataclass(frozen=True)

@@ -138,11 +138,11 @@ def test_the_examples_run_twice(tmp_path):
 def test_check_writes_no_models_and_points_to_up(tmp_path):
     for name in ("a.stl", "=b.stl"):
         save(tmp_path / "in" / name, chair(Z_TO_Y_UP))
-    result = run(tmp_path / "in", "--check", "--report", tmp_path / "r.csv", "--method", "paper")
+    result = run(tmp_path / "in", "--check", "--report", tmp_path / "r.csv")
     assert (result.returncode, sorted(os.listdir(tmp_path))) == (1, ["in", "r.csv"])
     assert "2 to turn" in result.stdout and "--up Y" in result.stdout
     assert "\n'=b.stl,,needs turning" in (tmp_path / "r.csv").read_text()
-    result = run(tmp_path / "in", "--check", "--up", "y", "-o", tmp_path / "out", "--method", "paper")
+    result = run(tmp_path / "in", "--check", "--up", "y", "-o", tmp_path / "out")
     assert (result.returncode, files_in(tmp_path / "out")) == (0, {})
 
 

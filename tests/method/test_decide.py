@@ -3,6 +3,7 @@ import pytest
 from method_solids import Z, degrees_between, random_rotation
 from scipy.spatial.transform import Rotation
 
+from upright_addon import find_upright
 from upright_addon.core.decide import AXES, decide, rotation_to_z
 from upright_addon.core.result import Candidate, Upright
 
@@ -44,7 +45,7 @@ def test_upright_is_kept_and_a_quarter_turn_is_exact():
 
 
 def test_the_current_pose_gets_the_benefit_of_the_doubt_unless_forced():
-    doubtful = [judged(UPRIGHT, up=0.2, down=0.75)]
+    doubtful = [judged(UPRIGHT, up=0.1, down=0.85)]
     (decision,) = decide(doubtful)
     assert (decision.action, decision.reason) == ("unsure", "it may be upright already")
     (forced,) = decide(doubtful, force=True)
@@ -56,6 +57,21 @@ def test_a_tumbled_object_gets_the_best_guess_however_doubtful():
     (decision,) = decide([judged(pose, up=0.3, down=0.2)])
     assert decision.action == "turn"
     assert degrees_between(decision.up, pose @ Z) < 1e-6
+
+
+def test_a_resting_object_is_not_moved_on_a_weak_guess():
+    candidates = [Candidate(axis, 0.001 if axis[2] else 0.25 - axis[0] / 100, 0.25) for axis in AXES[::-1]]
+    (decision,) = decide([Upright(tuple(candidates), 0.25, 1.0, "best", "rays", np.empty(0, int))])
+    assert (decision.action, decision.reason) == ("unsure", "no side is clearly its base")
+
+
+def test_a_tumbled_sheet_is_left_unless_forced_flat():
+    rotation = random_rotation(2)
+    sheet = find_upright(np.array([(0, 0, 0), (2, 0, 0), (0, 1, 0)]) @ rotation.T, [(0, 1, 2)])
+    assert actions([sheet]) == ["unsure"]
+    (forced,) = decide([sheet], force=True)
+    assert (forced.action, abs(forced.up @ rotation @ Z)) == ("turn", pytest.approx(1))
+    assert actions([sheet.turned(rotation.T)]) == ["keep"]
 
 
 def test_a_shape_with_no_upright_is_left():

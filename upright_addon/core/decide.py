@@ -20,8 +20,10 @@ AXES = np.array([[0, 0, 1], [0, 0, -1], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1
 
 ASKEW = 0.15  # the prior of a slanting up, against a quarter turn, for an object that sits square
 OVERLOOKED = 0.001  # the chance, for each axis, that geometry misses an up along it altogether
-KEEP_ABOVE, TURN_BELOW = 0.8, 0.28  # on the probability that the object is upright already
+OVERLOOKED_IF_SOFT = 0.03  # and more, as its doubt grows, for a shape with no flat faces to go by
+KEEP_ABOVE, TURN_BELOW = 0.9, 0.28  # on the probability that the object is upright already
 DOUBT_BELOW = 0.15  # on the same without the batch: what only the batch keeps is reported
+GUESS_BELOW = 0.3  # what already rests on one of its sides is not moved on a weaker guess
 NO_UPRIGHT_BELOW = 0.7  # on `Upright.natural`
 SLIGHT_DEGREES = 2.9  # modellers leave things this far off level
 LEANING_DEGREES = 35
@@ -44,6 +46,7 @@ class _Evidence:
     likelihoods: np.ndarray  # (n,)
     answers: np.ndarray  # (n,) the candidate behind each, or -1; twins share theirs
     natural: float
+    sits_square: bool  # one of its own axes is vertical now
     slight_lean: np.ndarray | None  # the best candidate's up, if it is clearly but barely off +Z
 
     def chances(self, priors: np.ndarray) -> np.ndarray:
@@ -83,8 +86,9 @@ def _evidence(result: Upright) -> _Evidence:
     tolerance = np.radians(np.maximum(slack, SLIGHT_DEGREES if shares_an_axis else 0))
     along = nearest >= np.cos(tolerance)[:, None]
     sits_square = along[telling, :2].any()
-    squareness = 1.0 if sits_square else 0.001 if crisp.any() and not shares_an_axis else 0.1
-    unexplained = squareness * (OVERLOOKED + (1 - result.natural) ** 2 / 6)
+    squareness = 1.0 if sits_square or not crisp[0] else 0.1 if shares_an_axis else 0.001
+    overlooked = OVERLOOKED + (0 if crisp[0] else OVERLOOKED_IF_SOFT * (1 - chances[0]))
+    unexplained = squareness * (overlooked + (1 - result.natural) ** 2 / 6)
 
     askew = ~along.any(axis=1)
     level = np.abs(ups[:, 2]) <= np.sin(tolerance)
@@ -102,6 +106,7 @@ def _evidence(result: Upright) -> _Evidence:
         ),
         np.concatenate([answers, np.flatnonzero(askew)]),
         result.natural,
+        bool(along[:, :2].any()),
         ups[0] if leans else None,
     )
 
@@ -126,6 +131,8 @@ def _decision(evidence: _Evidence, priors: np.ndarray, alone: np.ndarray, force:
         reason = "it seems to have no natural upright"
     elif upright > (0.5 if in_a_pack else TURN_BELOW) or best == 0:
         reason = "it may be upright already"
+    elif evidence.sits_square and chances[best] < GUESS_BELOW:
+        reason = "no side is clearly its base"
     elif in_a_pack and priors.argmax() == 0 and leaning > 0.15:
         reason = "it only leans, among upright objects"
     else:
