@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
@@ -24,9 +26,10 @@ def calibration(model: Record, table: Table, held_out: np.ndarray) -> Record:
     kinds, forms = table.kinds[cases], table.forms[cases]
     # Twins are found from the geometry, which is not at hand here, so reversible shapes would mislead.
     usual = np.isin(kinds, ("standing", "other")) & [not table.cases[case].entry.reversible for case in cases]
+    counted = list(compress(zip(scores, rights, strict=True), usual))
 
     def surprise(blend: np.ndarray) -> float:
-        chances = [blended(*scores[i], blend) @ rights[i] for i in np.flatnonzero(usual)]
+        chances = [blended(*score, blend) @ right for score, right in counted]
         return -np.log(np.add(chances, 1e-3)).sum() + 30 * ((blend - USUAL_BLEND) ** 2).sum()
 
     blend = minimize(surprise, USUAL_BLEND, method="L-BFGS-B", tol=1e-5).x

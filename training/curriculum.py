@@ -12,7 +12,7 @@ from .corpus import GENERATED, Entry, at_most_per_group, generated
 from .parallel import cached_map
 from .table import Table, tabulate
 
-GENERATED_SHAPES = 6000
+GENERATED_SHAPES = 7000
 GENERATED_WEIGHT = 0.6
 KIND_WEIGHTS = {"none": 0.4, "mounted": 0.5}
 
@@ -26,11 +26,12 @@ def lessons(entries: list[Entry], shapes: int) -> dict[str, list[Case]]:
         "generated": (generated(shapes), "clean", 0),
         "varied": (upright, "varied", 0),
         "clouds": (at_most_per_group(entries, 220), "sampled", 0),
-        "generated clouds": (generated(shapes // 2, shapes), "sampled", 0),
+        "generated clouds": (generated(shapes, shapes), "sampled", 0),
         "scans": (at_most_per_group(entries, 85), "scanned", 0),
-        "generated scans": (generated(shapes // 6, 2 * shapes), "scanned", 0),
+        "generated scans": (generated(shapes // 3, 2 * shapes), "scanned", 0),
+        "scans again": (at_most_per_group(standing, 50), "scanned", 1),
         "on the ground": (
-            at_most_per_group(standing, 28) + generated(shapes // 16, 3 * shapes),
+            at_most_per_group(standing, 28) + generated(shapes // 32, 3 * shapes),
             "grounded",
             0,
         ),

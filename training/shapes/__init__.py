@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..meshes import Mesh
-from . import creatures, fixtures, household, outdoors, places, seating, storage
+from . import creatures, fixtures, household, interior, outdoors, places, plants, seating, storage
 from .kit import Kit
 
 # How many of each family to make, relative to the others.
@@ -26,7 +26,7 @@ _SHARES: dict[Callable[[Kit], None], int] = {
     storage.shelf: 3,
     household.monitor: 5,
     household.laptop: 1,
-    household.toilet: 3,
+    household.toilet: 4,
     household.bathtub: 3,
     household.sink: 1,
     household.piano: 2,
@@ -50,24 +50,35 @@ _SHARES: dict[Callable[[Kit], None], int] = {
     fixtures.fence: 1,
     fixtures.street_post: 1,
     fixtures.turned_piece: 1,
+    interior.door: 1,
+    interior.curtain: 1,
+    interior.keyboard: 1,
+    interior.cooker_hood: 1,
+    interior.tent: 1,
     creatures.person: 2,
     creatures.animal: 3,
-    creatures.tree: 1,
+    creatures.face: 2,
+    creatures.hat: 1,
+    plants.tree: 1,
+    plants.conifer: 1,
+    plants.palm: 1,
+    plants.flower: 1,
     creatures.head: 1,
     creatures.bird: 1,
-    creatures.fish: 1,
+    creatures.fish: 2,
     outdoors.balloon: 1,
-    fixtures.television: 1,
+    fixtures.television: 2,
     fixtures.container: 1,
     outdoors.house: 1,
     outdoors.tower: 1,
     places.room: 2,
     places.terrain: 1,
 }
-NOT_STANDING = (
+NOT_STANDING = {
     *("aircraft", "balloon", "boat", "helicopter", "terrain"),
-    *("animal", "bird", "fish", "head", "person", "tree"),
-)
+    *("animal", "bird", "face", "fish", "hat", "head", "person"),
+    *("conifer", "flower", "palm", "tree"),
+}
 FAMILIES = {build.__name__: build for build in _SHARES}
 ROTA = [build.__name__ for build, share in _SHARES.items() for _ in range(share)]
 

@@ -1,16 +1,10 @@
-"""Living things, roughly: enough to show where legs, heads and crowns go."""
+"""People and animals, roughly: enough to show where legs, heads and hats go."""
 
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .kit import Kit
-
-
-def _limb(k: Kit, joints: list[ArrayLike], radius: float, taper: float = 0.7) -> None:
-    for index in range(len(joints) - 1):
-        k.rod(joints[index], joints[index + 1], radius * taper**index, tip=taper)
+from .kit import Kit, grid_quads, split_quads
 
 
 def person(k: Kit) -> None:
@@ -25,14 +19,14 @@ def person(k: Kit) -> None:
     )
     for side in (-1, 1):
         foot = np.array([side * stance, side * stride, 0.05])
-        _limb(k, [(side * 0.09, 0, hip), (foot[0] * 0.8, foot[1] / 2 - 0.03, hip * 0.53), foot], 0.09 * fat)
+        k.limb([(side * 0.09, 0, hip), (foot[0] * 0.8, foot[1] / 2 - 0.03, hip * 0.53), foot], 0.09 * fat)
         k.ball(foot - (0, 0.06, 0.01), (0.05, 0.13, 0.04))
         shoulder, arm = (
             np.array([side * 0.19 * fat, 0, hip + 0.5]),
             0.3 * np.array([side * np.sin(lift), 0, -np.cos(lift)]),
         )
         hand = shoulder + 2 * arm + k.pick(0, 0, 1) * np.array([0, -0.2, 0.1]) - (0, side * stride, 0)
-        _limb(k, [shoulder, shoulder + arm, hand], 0.055 * fat, 0.78)
+        k.limb([shoulder, shoulder + arm, hand], 0.055 * fat, 0.78)
         k.ball(hand, 0.05)
 
 
@@ -53,8 +47,7 @@ def animal(k: Kit) -> None:
         k.rod((0.04, 0, 0.04), (k.between(0.05, 0.2), 0.04, k.between(0.12, 0.3)), 0.025, tip=0.2)
     thick, tail = k.between(0.012, 0.03) if crawls else k.between(0.05, 0.11), k.between(0.05, 0.9)
     if pairs < 3:
-        _limb(
-            k,
+        k.limb(
             [(0, 0.48, back), (0, 0.5 + tail / 2, back * 0.9), (0, 0.5 + tail, back * k.between(0.3, 1.3))],
             tail * 0.1,
             0.5,
@@ -63,36 +56,73 @@ def animal(k: Kit) -> None:
     with k.both_sides():
         for y in np.linspace(-0.33, 0.36, pairs) if pairs > 1 else (0.1,):
             if crawls:
-                _limb(
-                    k,
+                k.limb(
                     [(0, y / 3 - 0.1, back), (spread / 2, y * 1.2, back + knee), (spread, y * 2.2, 0)],
                     thick,
                 )
             else:
-                _limb(
-                    k,
+                k.limb(
                     [(girth * 0.55, y, back), (girth * 0.6, y * 1.2, back * 0.4), (girth * 0.6, y * 1.1, 0)],
                     thick,
                     0.6,
                 )
 
 
-def tree(k: Kit) -> None:
-    trunk, r, crown = k.between(0.8, 3), k.between(0.06, 0.25), k.between(0.9, 2.4)
-    k.lathe([(0, 0), (r * k.between(1, 1.8), 0), (r, 0.3), (r * 0.7, trunk + crown / 2)], sides=8)
-    leafy = k.chance(0.6)
-    for _ in range(k.count(4, 12)):
-        fork = np.array([0, 0, trunk + crown * k.between(-0.1, 0.5)])
-        with k.placed(fork, x=k.between(10, 75), z=k.between(0, 360)):
-            _limb(k, [(0, 0, 0), (0, 0, crown / 2), (0, 0.15, crown)], r * 0.45, 0.55)
-            for _twig in range(4):
-                with k.placed((0, 0, crown * k.between(0.4, 0.9)), x=k.between(20, 60), z=k.between(0, 360)):
-                    k.rod((0, 0, 0), (0, 0, crown * 0.4), r * 0.15, tip=0.3, sides=3)
-                    if leafy:
-                        with k.placed(
-                            (0, 0, crown * 0.35), x=k.between(0, 180), scale=crown * k.between(0.1, 0.25)
-                        ):
-                            k.lathe([(0, -0.6), (1, 0), (0, 0.6)], sides=5)
+def face(k: Kit) -> None:
+    """A head as one smooth skin: whole, or only the front that a scanner sees."""
+    whole = k.chance(0.3)
+    reach = np.pi if whole else k.between(1.0, 1.9)
+    turn, rise = np.meshgrid(
+        np.linspace(-1, 1, k.pick(21, 41, 61)),
+        np.linspace(-k.between(0.85, 1.3), k.between(0.6, 1.2) + whole, k.pick(24, 48)),
+    )
+    turn, rise = reach * turn * (0.4 + 0.6 * np.abs(turn)), rise.clip(max=np.pi / 2)
+
+    def bump(at: tuple[float, float], size: tuple[float, float]) -> np.ndarray:
+        return np.exp(-(((np.abs(turn) - at[0]) / size[0]) ** 2) - ((rise - at[1]) / size[1]) ** 2)
+
+    nose = k.between(0.14, 0.28) * (bump((0, -0.2), (0.15, 0.11)) + 0.5 * bump((0, 0), (0.1, 0.18)))
+    lips = 0.07 * bump((0, -0.48), (0.28, 0.08)) + k.between(0.08, 0.25) * bump((0, -0.82), (0.45, 0.17))
+    eyes = 0.04 * bump((0.3, 0.3), (0.4, 0.08)) - k.between(0.04, 0.12) * bump((0.38, 0.12), (0.22, 0.11))
+    radius = (1 + nose + lips + eyes + 0.12 * bump((1.65, 0), (0.1, 0.18))) * k.random.normal(
+        1, 0.004, turn.shape
+    )
+    ring = radius * np.maximum(np.cos(rise), 0) ** k.between(0.55, 0.9)
+    wide = k.between(0.66, 0.85) * (1 + k.between(0.05, 0.25) * np.sin(rise))
+    vertices = np.stack(
+        [
+            wide * ring * np.sin(turn),
+            -k.between(0.8, 1) * ring * np.cos(turn),
+            radius * np.sin(rise) * k.between(1.05, 1.3),
+        ],
+        -1,
+    )
+    quads = grid_quads(*turn.shape, wrap=False)
+    if not whole:
+        ragged = np.hypot(turn / reach, (rise - rise.mean()) / np.ptp(rise) * 2) + k.random.normal(
+            0, 0.03, turn.shape
+        )
+        quads = quads[ragged.ravel()[quads[:, 0]] < k.between(1, 1.4)]
+    k.parts.append((vertices.reshape(-1, 3), split_quads(quads)))
+
+
+def hat(k: Kit) -> None:
+    """With a brim, or a helmet that comes down further at the back."""
+    h, brim, flat = (
+        k.between(0.8, 1.5),
+        k.pick(0, 0, k.between(1.12, 1.35), k.between(1.4, 2.1)),
+        k.chance(0.4),
+    )
+    dome = [(np.cos(a), h * np.sin(a)) for a in np.linspace(0, np.pi / 2, 6)]
+    crown = [(1, 0), (k.between(0.8, 1.05), h * k.between(0.8, 1.5)), (0, h)] if flat and brim > 1.4 else dome
+    k.lathe([*[(brim, k.between(-0.12, 0.08))] * bool(brim), *crown], sides=24)
+    x, y, z = k.parts[-1][0].T
+    if brim:
+        z += k.pick(0, k.between(0, 0.5)) * np.maximum(np.abs(x) - 1, 0) ** 2
+    else:
+        z -= (z < 0.01) * k.between(0.25, 0.9) * (y > -k.between(0.2, 0.7))
+        y -= (z < 0.01) * (y < -0.7) * k.pick(0, k.between(0.2, 0.7))
+    y *= k.between(1.08, 1.25)
 
 
 def head(k: Kit) -> None:
@@ -142,12 +172,15 @@ def fish(k: Kit) -> None:
     """With an upright tail, or a whale's level one."""
     whale = k.chance(0.3)
     tall = k.between(0.07, 0.12) if whale else k.between(0.08, 0.25)
-    with k.placed(x=-90, scale=(tall if whale else k.between(0.04, 0.08), tall, 1)):
-        k.lathe([(0, -0.5), (0.6, -0.42), (1, -0.2), (0.85, 0.1), (0.2, 0.42), (0, 0.45)])
+    with k.placed(x=-90, scale=(tall if whale else k.between(0.03, 0.08), tall, 1)):
+        k.lathe([(0, -0.5), (0.6, -0.42), (1, k.between(-0.25, -0.05)), (0.85, 0.1), (0.25, 0.4), (0, 0.45)])
     with k.placed((0, k.between(-0.12, 0.05), tall * 0.8), x=-k.between(10, 35)):
-        k.box(0.012, k.between(0.12, 0.4), (0, k.between(0.08, 0.18)), top=(0.5, 0.2))
+        k.box(0.008, k.between(0.12, 0.4), (0, k.between(0.05, 0.18)), top=(0.5, k.between(0.2, 0.7)))
+    if not whale:
+        with k.placed((0, k.between(0.1, 0.25), -tall * 0.45), x=-35, y=180):
+            k.box(0.008, 0.12, (0, k.between(0.04, 0.14)), top=(0.5, 0.3))
     for turn, length in ((90, 0.14), (-90, 0.14)) if whale else ((0, 0.2), (180, k.between(0.1, 0.2))):
         with k.placed((0, 0.4, 0), y=turn), k.placed(x=-35):
             k.box(0.012, 0.12, (0, length), top=(0.5, 0.2))
     with k.both_sides(), k.placed((0.03, -0.22, -tall * 0.45), x=-35, y=k.between(100, 140)):
-        k.box(0.01, 0.09, (0, k.between(0.1, 0.22)), top=(0.5, 0.3))
+        k.box(0.01, 0.09, (0, k.between(0.04, 0.2)), top=(0.5, 0.3))

@@ -10,7 +10,8 @@ from .kit import Kit
 def monitor(k: Kit) -> None:
     w = k.between(0.36, 0.75)
     h, lift = w / k.pick(1.25, 1.33, 1.6, 1.78, 1.78), k.pick(k.between(0.02, 0.07), k.between(0.05, 0.17))
-    tube, thick = k.chance(0.17), k.between(0.012, 0.06)
+    tube, thick = k.chance(0.3), k.between(0.012, 0.06)
+    lift, thick = (k.between(0.01, 0.08), k.between(0.04, 0.16)) if tube else (lift, thick)
     with k.placed((0, 0, lift), x=-k.pick(0, 0, k.between(2, 14))):
         k.box(w, (-thick, 0), (0, h), soft=k.pick(0, 0, 0.008))
         bezel = k.between(0.01, 0.035)
@@ -20,11 +21,13 @@ def monitor(k: Kit) -> None:
             with k.both_sides():
                 k.box((w / 2 - bezel, w / 2), (-thick - 0.005, 0), (0, h))
         if tube or k.chance(0.55):
-            depth = w * k.between(0.6, 0.95) if tube else k.between(0.015, 0.05)
-            size = 0.97 if tube else k.between(0.4, 0.95)
+            depth = w * k.between(0.3, 0.8) if tube else k.between(0.015, 0.05)
+            size = k.between(0.7, 1) if tube else k.between(0.4, 0.95)
             with k.placed((0, 0, h * k.between(0.44, 0.5)), x=-90 - tube * k.between(0, 8)):
-                k.box(w * size, h * size, (0, depth), top=k.between(0.5, 0.85))
-    middle = w * 0.25 if tube else k.between(-0.03, 0.03)
+                k.box(w * size, h * size, (0, depth), top=k.between(0.5, 1))
+    if tube and k.chance(0.2):
+        return
+    middle = w * 0.15 if tube else k.between(-0.03, 0.03)
     neck = w * (0.35 if tube else k.between(0.07, 0.28))
     with k.placed((0, middle + 0.03, 0.01), x=k.pick(0, 0, k.between(0, 20)) * (not tube)):
         k.box(neck, neck if tube else k.between(0.01, 0.05), (0, lift + h * k.between(0.05, 0.5)))
@@ -48,8 +51,8 @@ def laptop(k: Kit) -> None:
 
 def toilet(k: Kit) -> None:
     r, long, h = k.between(0.17, 0.21), k.between(1.1, 1.45), k.between(0.36, 0.44)
-    foot, square, back = k.between(0.5, 0.95), k.pick(2, 2, 2.6, 5), r * long
-    waist = foot * k.between(0.75, 1)
+    foot, square, back = k.pick(1, *[k.between(0.5, 0.95)] * 3), k.pick(2, 2, 2.6, 5), r * long
+    waist = foot * k.pick(1, k.between(0.6, 1), k.between(0.75, 1))
     outside = [(0, 0), (foot, 0), (waist, 0.35), (max(waist, 0.85), 0.68), (1, 0.9), (1, 1)]
     with k.placed(scale=(r, back, h)):
         k.lathe(
@@ -63,8 +66,8 @@ def toilet(k: Kit) -> None:
         hinge = k.placed((0, back * 0.9, h + 0.02), x=-k.between(80, 95) * (lid == "open"))
         with hinge, k.placed((0, -back * 0.9, 0), scale=(r, back, 1)):
             k.lathe([(0, -0.01), (1, -0.01), (1, 0.01), (0.8, 0.02), (0, 0.02)], square=square)
-    if k.chance(0.88):
-        wide, top, flare = k.between(0.32, 0.5), h + k.between(0.25, 0.45), k.between(1, 1.15)
+    if k.chance(0.75):
+        wide, top, flare = k.between(0.32, 0.58), h + k.between(0.12, 0.6), k.between(1, 1.15)
         with k.placed((0, back + deep / 2, 0)):
             k.box(wide, deep, (k.pick(h, h, h - 0.1, 0), top), soft=soft, top=flare)
             k.box(wide * flare + 0.02, deep * flare + 0.02, (top, top + 0.03), soft=soft)

@@ -111,6 +111,10 @@ class Kit:
         for start, end in itertools.pairwise(points):
             self.rod(start, end, radius, sides=6)
 
+    def limb(self, joints: Sequence[ArrayLike], radius: float, taper: float = 0.7) -> None:
+        for index, (start, end) in enumerate(itertools.pairwise(joints)):
+            self.rod(start, end, radius * taper**index, tip=taper)
+
     def ring(self, radius: float, thickness: float) -> None:
         steps = np.linspace(0, 2 * np.pi, 7)
         profile = zip(radius + thickness * np.cos(steps), thickness * np.sin(steps), strict=True)

@@ -208,6 +208,8 @@ def helicopter(k: Kit) -> None:
     with k.placed((0, tail, 0.4), y=-90):
         _surface(k, k.between(0.8, 1.6), 0.7, 0.5, 0.5)
     k.rod((0, 0, r), (0, 0, r + 0.75), 0.1)
+    if k.chance(0.2):  # a spinning rotor
+        k.rod((0, 0, r + 0.7), (0, 0, r + 0.72), tail * 0.8, sides=16)
     blades, start = k.count(2, 5), k.pick(0, k.between(0, 90))
     for blade in range(blades):
         with k.placed((0, 0, r + 0.7), z=start + 360 * blade / blades):
