@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from upright_addon.core.best.features import BLOCKS, flips
+from upright_addon.core.best.features import BLOCK_SIZES, BLOCKS, flips
 from upright_addon.core.best.scorer import network_outputs, shortlisted
 from upright_addon.core.estimators import Arrays
 
@@ -24,8 +24,7 @@ _LEFT_OUT = ("layout_x", "layout_y", "layout_z", "layout_detail", "round", "crea
 
 def fit_trees(table: Table, weights: np.ndarray, network: Arrays, seed: int) -> list[Tree]:
     random = np.random.default_rng(seed)
-    sizes = [int(np.prod(shape)) for shape in BLOCKS.values()]
-    columns = np.flatnonzero(np.repeat([name not in _LEFT_OUT for name in BLOCKS], sizes))
+    columns = np.flatnonzero(np.repeat([name not in _LEFT_OUT for name in BLOCKS], BLOCK_SIZES))
     poses = flips()[:, columns]
     weights = weights * (table.kinds != "none") * table.right.any(axis=(1, 2))
     count = min(np.count_nonzero(weights), MOST_CASES)

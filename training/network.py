@@ -14,7 +14,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.neural_network import MLPRegressor
 
-from upright_addon.core.best.features import BLOCKS, flips
+from upright_addon.core.best.features import BLOCK_SIZES, flips
 from upright_addon.core.estimators import network_output, sigmoid, softmax
 
 from .parallel import Record
@@ -131,9 +131,10 @@ def _unflipped(ends: np.ndarray) -> np.ndarray:
 
 def _dropout_masks(settings: Settings, random: np.random.Generator, count: int = 4096) -> np.ndarray:
     """A stock of masks to take slices of, which is far quicker than drawing new ones for each step."""
-    sizes = [int(np.prod(shape)) for shape in BLOCKS.values()]
-    blocks = random.random((count, len(sizes))) >= settings.block_dropout
-    kept = np.repeat(blocks, sizes, axis=1) & (random.random((count, sum(sizes))) >= settings.dropout)
+    blocks = random.random((count, len(BLOCK_SIZES))) >= settings.block_dropout
+    kept = np.repeat(blocks, BLOCK_SIZES, axis=1) & (
+        random.random((count, sum(BLOCK_SIZES))) >= settings.dropout
+    )
     return (kept / ((1 - settings.dropout) * (1 - settings.block_dropout))).astype(np.float32)
 
 

@@ -13,6 +13,7 @@ from .core.bases import stable_bases, supporting_polygons
 from .core.best import features as best_features
 from .core.best import scorer as best_scorer
 from .core.best.axes import propose
+from .core.best.refine import EXACT
 from .core.best.sample import pixels_for, surface_sample
 from .core.best.symmetry import Symmetry
 from .core.measured import Hull, Shape
@@ -27,7 +28,7 @@ from .measure.standin import stand_in
 
 METHODS = ("best", "paper")
 # A flat sheet has no upright; its thinnest principal axis is its normal.
-_EITHER_SIDE = Ranking((Candidate(np.eye(3)[2], 1.0, 0.25, twins=-np.eye(3)[2:]),), 0.0, 0.0)
+_EITHER_SIDE = Ranking((Candidate(np.eye(3)[2], 1.0, EXACT, twins=-np.eye(3)[2:]),), 0.0, 0.0)
 
 
 @dataclass(frozen=True)

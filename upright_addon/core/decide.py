@@ -46,7 +46,7 @@ class _Evidence:
     likelihoods: np.ndarray  # (n,)
     answers: np.ndarray  # (n,) the candidate behind each, or -1; twins share theirs
     natural: float
-    sits_square: bool  # one of its own axes is vertical now
+    rests_on_a_side: bool  # one of its candidates, however loose, is vertical now
     slight_lean: np.ndarray | None  # the best candidate's up, if it is clearly but barely off +Z
 
     def chances(self, priors: np.ndarray) -> np.ndarray:
@@ -131,7 +131,7 @@ def _decision(evidence: _Evidence, priors: np.ndarray, alone: np.ndarray, force:
         reason = "it seems to have no natural upright"
     elif upright > (0.5 if in_a_pack else TURN_BELOW) or best == 0:
         reason = "it may be upright already"
-    elif evidence.sits_square and chances[best] < GUESS_BELOW:
+    elif evidence.rests_on_a_side and chances[best] < GUESS_BELOW:
         reason = "no side is clearly its base"
     elif in_a_pack and priors.argmax() == 0 and leaning > 0.15:
         reason = "it only leans, among upright objects"

@@ -67,13 +67,13 @@ BLOCKS = {
     "whole": (13 + len(SOURCES), 1, 1),
     **solid.BLOCKS,
 }
+BLOCK_SIZES = [int(np.prod(shape)) for shape in BLOCKS.values()]
 
 
 @functools.cache
 def flips() -> np.ndarray:
     """(4, features) orders that give the features as they are, with y reversed, with z, and with both."""
-    sizes = [int(np.prod(shape)) for shape in BLOCKS.values()]
-    parts = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+    parts = np.split(np.arange(sum(BLOCK_SIZES)), np.cumsum(BLOCK_SIZES)[:-1])
     blocks = [part.reshape(shape) for part, shape in zip(parts, BLOCKS.values(), strict=True)]
     return np.array(
         [np.concatenate([b[:, ::y, ::z].ravel() for b in blocks]) for z in (1, -1) for y in (1, -1)]

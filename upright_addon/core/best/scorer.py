@@ -99,7 +99,7 @@ def log_odds(chance: np.ndarray | float) -> np.ndarray:
 
 
 def confidence(model: Arrays, chance: float, natural: float) -> float:
-    """How often such a winner was right in cross-validation, lowered if the shape may have no upright."""
+    """How often such a winner was right for held-out authors, lowered if the shape may have no upright."""
     return float(sigmoid(model["confidence"] @ (log_odds(chance), 1)) * min(1.0, natural / 0.85) ** 2)
 
 
