@@ -18,11 +18,11 @@ from .evaluation.trials import Trial, trial
 from .parallel import in_workers
 
 
-def glanced(case: Case, model: Path, settled_above: float) -> tuple[Trial, bool]:
-    """Its trial, and whether the first axes settled it. An infinite threshold gives the full analysis."""
-    lead = math.inf if math.isinf(settled_above) else glance.CLEAR_LEAD
+def glanced(case: Case, model: Path, settled_below: float) -> tuple[Trial, bool]:
+    """Its trial, and whether the first axes settled it. A threshold of 0 gives the full analysis."""
+    lead = glance.CLEAR_LEAD if settled_below else math.inf
     with (
-        patch.multiple(glance, SETTLED_ABOVE=settled_above, CLEAR_LEAD=lead),
+        patch.multiple(glance, SETTLED_BELOW=settled_below, CLEAR_LEAD=lead),
         patch.object(glance, "Scored", wraps=glance.Scored) as scored,
     ):
         found = trial(case, "best", model)
@@ -33,15 +33,15 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m training.compare_glance", description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("members", type=Path, help="the folder that `train --held-out` wrote")
-    parser.add_argument("thresholds", nargs="*", type=float, default=[glance.SETTLED_ABOVE])
+    parser.add_argument("thresholds", nargs="*", type=float, default=[glance.SETTLED_BELOW])
     args = parser.parse_args(argv)
     rows = []
-    for threshold in (math.inf, *args.thresholds):
+    for threshold in (0, *args.thresholds):
         found = [
             outcome
             for path, unseen in left_out_by(args.members, args.corpus)
             for outcome in in_workers(
-                partial(glanced, model=path, settled_above=threshold),
+                partial(glanced, model=path, settled_below=threshold),
                 [Case(entry) for entry in unseen if entry.kind != "none"],
             )
         ]

@@ -49,7 +49,7 @@ def analyse(
     if standing_in.is_flat:
         result, backend = _EITHER_SIDE, "none"
     elif method == "best":
-        describer, axes, backend = _proposed(shape, backend)
+        describer, axes, backend = proposed(shape, backend)
         result = best_scorer.rank(arrays, describer, axes)
     else:
         described = describe_paper(shape, backend)
@@ -65,7 +65,7 @@ def analyse(
 
 def describe_best(shape: Shape, backend: str = "auto") -> Described:
     """One row for each axis, which describes its opposite too."""
-    describer, axes, backend = _proposed(shape, backend)
+    describer, axes, backend = proposed(shape, backend)
     return Described(
         axes.frames,
         describer.features(axes),
@@ -75,7 +75,7 @@ def describe_best(shape: Shape, backend: str = "auto") -> Described:
     )
 
 
-def _proposed(shape: Shape, backend: str) -> tuple[Describer, Axes, str]:
+def proposed(shape: Shape, backend: str) -> tuple[Describer, Axes, str]:
     hull = convex_hull(shape.points, quick=True)
     pixels = pixels_for(shape, hull, len(views.TWENTY_FOUR))
     seen = views.render(shape, views.fit_cameras(hull, views.TWENTY_FOUR, pixels), backend)

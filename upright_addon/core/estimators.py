@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -54,6 +54,15 @@ def product(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if rows.shape[-2] > _FEW_ROWS:
         return (weights.swapaxes(-1, -2) @ rows.swapaxes(-1, -2)).swapaxes(-1, -2)
     return (rows[..., None, :] @ weights[..., None, :, :])[..., 0, :]
+
+
+def with_the_other_members(
+    mean_of: Callable[[slice], np.ndarray], of_the_last: np.ndarray, members: int
+) -> np.ndarray:
+    """The mean over a whole ensemble whose last member has been asked already."""
+    if members == 1:
+        return of_the_last
+    return (mean_of(slice(-1)) * (members - 1) + of_the_last) / members
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

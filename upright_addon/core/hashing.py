@@ -26,9 +26,9 @@ def sorted_with_repeats(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     packed |= np.arange(len(keys), dtype=np.uint64)
     # On 16 bits numpy has a radix sort, and it leaves so little that both take a quarter of the time of one.
     if len(keys) <= _FEW_KEYS:
-        packed = packed.take((packed >> np.uint64(48)).astype(np.uint16).argsort(kind="stable"))
+        packed = packed.take((packed >> np.uint64(48)).astype(np.uint16).argsort(kind="stable"), mode="clip")
     packed.sort(kind="stable" if len(keys) <= _FEW_KEYS else None)
-    alike = np.flatnonzero(packed[1:] ^ packed[:-1] <= last_bits)
     packed &= last_bits
     order = packed.view(np.int64)
-    return order, alike[keys.take(order.take(alike)) == keys.take(order[1:].take(alike))] + 1
+    ordered = keys.take(order, mode="clip")
+    return order, np.flatnonzero(ordered[1:] == ordered[:-1]) + 1

@@ -17,8 +17,8 @@ _BLOCK = 8192
 
 
 def pick(rows: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """`rows[indices]` for (n, k) rows and (m,) indices."""
-    return rows.T.take(indices, axis=1).T
+    """`rows[indices]` for (n, k) rows and (m,) indices from 0 to n - 1."""
+    return rows.T.take(indices, axis=1, mode="clip").T  # checking the indices takes half as long again
 
 
 def dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -68,7 +68,7 @@ def corner_blocks(vertices: np.ndarray, triangles: np.ndarray) -> Iterator[tuple
     columns = np.ascontiguousarray(vertices.T)
     for start in range(0, len(triangles), _BLOCK):
         block = slice(start, start + _BLOCK)
-        yield block, columns.take(triangles[block].T, axis=1).transpose(1, 2, 0)
+        yield block, columns.take(triangles[block].T, axis=1, mode="clip").transpose(1, 2, 0)
 
 
 def area_vectors(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
@@ -124,7 +124,12 @@ def spread_directions(count: int) -> np.ndarray:
 def evenly_by_weight(weights: np.ndarray, count: int) -> np.ndarray:
     """`count` indices, each as often as its share of the weight; no randomness."""
     total = np.cumsum(weights)
-    return np.searchsorted(total, (np.arange(count) + 0.5) * (total[-1] / count))
+    return repeated((total * (count / (total[-1] or 1)) + 0.5).astype(np.intp), count)
+
+
+def repeated(ends: np.ndarray, count: int) -> np.ndarray:
+    """(count,) indices, where the run of each stops at its place in `ends`. Twice as quick as `np.repeat`."""
+    return np.bincount(ends, minlength=count)[:count].cumsum()
 
 
 def spread_over(

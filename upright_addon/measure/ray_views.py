@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.measured import Cameras, Shape
-from ..core.vectors import lengths
+from ..core.vectors import lengths, repeated
 
 _MOST_AT_ONCE = 50_000  # rays within the triangles' boxes: what the processor's cache holds
 _MOST_PARTS = 100  # before hidden hits are dropped; bounds the memory that a deep pile of faces takes
@@ -81,12 +81,15 @@ def _crossings(
     # Two edges cross each row: the one from the lowest corner to the highest, and one of the other two.
     starts = np.array([low, low + (middle - low) * past_middle], np.intp) & (1 << _INDEX_BITS) - 1
     ends = np.array([high, middle + (high - middle) * past_middle], np.intp) & (1 << _INDEX_BITS) - 1
-    start_y = y.take(starts)
-    along = (row.astype(np.float32) - start_y) / (y.take(ends) - start_y)
+    start_y = y.take(starts, mode="clip")
+    along = (row.astype(np.float32) - start_y) / (y.take(ends, mode="clip") - start_y)
     across = _between(x, starts, ends, along)
     columns = _next_ray(across, pixels)
 
+    crossed = np.flatnonzero(columns[0] != columns[1])  # most spans lie between two rays
+    columns = columns.take(crossed, axis=1)
     span, column = _ranges(columns.min(axis=0), columns.max(axis=0))
+    span = crossed.take(span)
     left, right = across.take(span, axis=1)
     near, far = _between(depth, *(values.take(span, axis=1) for values in (starts, ends, along)))
     depths = near + (far - near) * ((column.astype(np.float32) - left) / (right - left))
@@ -98,20 +101,19 @@ def _crossings(
 
 
 def _next_ray(places: np.ndarray, pixels: int) -> np.ndarray:
-    return np.ceil(places).astype(np.int32).clip(0, pixels)
+    return np.ceil(places).astype(np.int16).clip(0, pixels)
 
 
 def _between(values: np.ndarray, starts: np.ndarray, ends: np.ndarray, along: np.ndarray) -> np.ndarray:
-    first = values.take(starts)
-    return first + along * (values.take(ends) - first)
+    first = values.take(starts, mode="clip")
+    return first + along * (values.take(ends, mode="clip") - first)
 
 
 def _ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All the ranges one after another: which range each number is from, and the numbers."""
-    counts = stops - starts
-    which = np.repeat(np.arange(len(counts)), counts)
-    offsets = stops - np.cumsum(counts, dtype=np.int32)
-    return which, np.arange(len(which), dtype=np.int32) + offsets.take(which)
+    ends = np.cumsum(stops - starts, dtype=np.int32)
+    which = repeated(ends, ends[-1:].sum())
+    return which, np.arange(len(which), dtype=np.int32) + (stops - ends).take(which)
 
 
 def _outermost(hits: np.ndarray) -> np.ndarray:

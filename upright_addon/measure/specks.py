@@ -10,6 +10,7 @@ import numpy as np
 from ..core.vectors import extent, lengths, pick, spread_over, used_vertices
 
 PROBES = 6000
+_PROBES_APART = 6  # every so many are enough to find the bulk
 CELLS_ACROSS = 48  # pieces less than a cell apart always count as one
 SPECK_SHARE, SPECK_CELLS = 0.004, 3  # a speck has less of the surface than this, and spans no more cells
 FAR_SHARE = 0.03  # well outside the shape, larger pieces go too
@@ -62,7 +63,7 @@ class _Grid:
 def mesh_specks(vertices: np.ndarray, triangles: np.ndarray, areas: np.ndarray) -> np.ndarray:
     """(m,) mask of the triangles that belong to specks."""
     probes, probed = spread_over(vertices, triangles, areas, PROBES)
-    grid = _Grid(probes, vertices, CELLS_ACROSS)
+    grid = _Grid(probes[::_PROBES_APART], vertices, CELLS_ACROSS)
     vertex_keys, probe_keys = grid.keys(vertices), grid.keys(probes)
     used = used_vertices(vertices, triangles)
     cells = np.flatnonzero(grid.marked(vertex_keys[used], probe_keys))

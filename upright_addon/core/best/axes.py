@@ -45,9 +45,12 @@ class Axes:
     def joined(self, others: Axes) -> Axes:
         return Axes(np.vstack([self.frames, others.frames]), np.vstack([self.nearness, others.nearness]))
 
+    def agreement(self) -> np.ndarray:
+        """(a,) how many of the firm sources agree on each."""
+        return self.nearness[:, : len(SOURCES)].sum(axis=1)
+
     def likeliest_first(self) -> Axes:
-        """By how many of the firm sources agree on each."""
-        return self.among(np.argsort(-self.nearness[:, : len(SOURCES)].sum(axis=1), kind="stable"))
+        return self.among(np.argsort(-self.agreement(), kind="stable"))
 
     def crosswise(self) -> Axes:
         """With their headings turned by a quarter."""
@@ -89,8 +92,9 @@ def propose(shape: Shape, hull: Hull, sample: Sample, symmetry: Symmetry) -> Axe
             if np.abs(axes @ loose).max() < cosine(LOOSE_SAME_DEGREES):
                 axes = np.vstack([axes, loose])
         axes = np.vstack([axes, _pitches(axes, mirror)])[:MOST_AXES]
-    angles = [np.arccos(np.abs(axes @ s.T).max(axis=1, initial=0).clip(max=1)) for s in sources]
-    nearness = np.exp(-np.degrees(np.stack(angles, axis=1)) / 4)
+    belongs = np.repeat(np.eye(len(sources)), [len(source) for source in sources], axis=0)
+    closest = (np.abs(np.concatenate(sources) @ axes.T)[..., None] * belongs[:, None]).max(axis=0)
+    nearness = np.exp(-np.degrees(np.arccos(np.minimum(closest, 1))) / 4)
     return Axes(_with_headings(axes, normals, hull, symmetry), nearness)
 
 
@@ -149,9 +153,11 @@ def _side_box(hull: Hull, mirror: np.ndarray) -> np.ndarray:
 
 def _tile_axis(shape: Shape, hull: Hull) -> np.ndarray:
     """(0 or 1, 3): a tile of land is cut along plumb planes, so their cross product is up even on a slope."""
+    if not shape.is_rough:
+        return np.empty((0, 3))
     _, width, thickness = np.ptp(hull.points, axis=0)
     rim = np.abs(hull.normals[:, 2]) < cosine(50)
-    if not shape.is_rough or thickness > SHEET_THICKNESS * width or not hull.areas[rim].any():
+    if thickness > SHEET_THICKNESS * width or not hull.areas[rim].any():
         return np.empty((0, 3))
     cuts = dominant_directions(hull.normals[rim][evenly_by_weight(hull.areas[rim], 200)], 3, 6)
     axes = cross(cuts[:1], cuts[1:])
@@ -180,11 +186,12 @@ def _pitches(axes: np.ndarray, mirror: np.ndarray) -> np.ndarray:
 
 
 def _distinct(directions: np.ndarray, degrees: float) -> np.ndarray:
-    alike = (np.abs(directions @ directions.T) > cosine(degrees)).tolist()
-    kept: list[int] = []
-    for index, row in enumerate(alike):
-        if not any(row[other] for other in kept):
+    alike = np.abs(directions @ directions.T) > cosine(degrees)
+    kept, is_covered = [], np.zeros(len(directions), bool)
+    for index in range(len(directions)):
+        if not is_covered[index]:
             kept.append(index)
+            is_covered |= alike[index]
     return directions[kept]
 
 

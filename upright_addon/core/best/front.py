@@ -3,10 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ..estimators import ALL_MEMBERS, LAST_MEMBER, Arrays, layers_in, network_output, softmax
+from ..estimators import (
+    ALL_MEMBERS,
+    LAST_MEMBER,
+    Arrays,
+    layers_in,
+    network_output,
+    softmax,
+    with_the_other_members,
+)
 from ..result import Candidate
 from ..vectors import cross, dots, unit
 from .features import Describer, flips
@@ -44,11 +53,11 @@ def heading_scores(model: Arrays, rows: np.ndarray, members: slice = ALL_MEMBERS
 
 def _chances(model: Arrays, rows: np.ndarray) -> np.ndarray:
     """(5,) by one network if it is sure, and otherwise by all."""
-    for members in (LAST_MEMBER, ALL_MEMBERS):
-        chances = softmax(heading_scores(model, rows, members) * model[PREFIX + "sharpness"])
-        if chances.max() > _SURE:
-            break
-    return chances.astype(float)
+    scores_of, sharpness = partial(heading_scores, model, rows), model[PREFIX + "sharpness"]
+    scores = scores_of(LAST_MEMBER)
+    if softmax(scores * sharpness).max() <= _SURE:
+        scores = with_the_other_members(scores_of, scores, len(model[PREFIX + "biases0"]))
+    return softmax(scores * sharpness).astype(float)
 
 
 def with_no_front(outputs: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import functools
 
 import numpy as np
 
-from ..estimators import ALL_MEMBERS, Arrays, layers_in, network_output, product
+from ..estimators import ALL_MEMBERS, LAST_MEMBER, Arrays, layers_in, network_output, product
 from .features import flips
 
 # The Hadamard matrix. For each part, the sign of each pose: even in y and z, odd in y, odd in z, odd in both.
@@ -32,7 +32,9 @@ def prepared(model: Arrays) -> Arrays:
         arrays[f"part{part}"] = np.array(
             [np.einsum("pk,pkh->kh", factors, own[stored]).T for own in weights], order="C"
         )
-    return arrays
+    # Ranking fixes only the differences between scores, so that of the mean features serves as their zero.
+    average = network_output(layers_in(model, members=LAST_MEMBER), np.zeros((1, width), np.float32))
+    return arrays | {"average_score": average[..., :2].mean()}
 
 
 def network_outputs(model: Arrays, features: np.ndarray, members: slice = ALL_MEMBERS) -> np.ndarray:

@@ -71,10 +71,10 @@ def _creases(shape: Shape) -> tuple[np.ndarray, np.ndarray]:
     nothing = np.empty((0, 3)), np.empty((0, 3))
     if shape.is_rough:
         return nothing
-    # Edge e of triangle t is number e * m + t.
-    starts, ends = shape.triangles.T.ravel(), shape.triangles.T[[1, 2, 0]].ravel()
-    keys = place_keys(shape.vertices).take(shape.triangles.T)
-    order, repeats = sorted_with_repeats((keys + keys[[1, 2, 0]]).ravel())
+    # Edge e of triangle t is number e * m + t, and ends where the edge m further on starts.
+    starts, count = shape.triangles.T.ravel(), len(shape.triangles)
+    keys = place_keys(shape.vertices).take(starts, mode="clip")
+    order, repeats = sorted_with_repeats(keys + np.roll(keys, -count))
     first, second = order.take(repeats - 1), order.take(repeats)
     normals = np.tile(shape.normals.T.astype(np.float32), 3).T
     bend = dots(pick(normals, first), pick(normals, second))
@@ -85,7 +85,7 @@ def _creases(shape: Shape) -> tuple[np.ndarray, np.ndarray]:
     if not len(sharp):
         return nothing
     origins = pick(shape.vertices, starts.take(sharp))
-    sides = pick(shape.vertices, ends.take(sharp)) - origins
+    sides = pick(shape.vertices, starts.take(sharp + count, mode="wrap")) - origins
     # The root favours short edges, and so handles and feet.
     chosen = evenly_by_weight(np.sqrt(lengths(sides)), CREASE_POINTS)
     sides = pick(sides, chosen)

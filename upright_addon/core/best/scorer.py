@@ -42,6 +42,8 @@ def rank(model: Arrays, describer: Describer, axes: Axes) -> Upright:
     scores[: len(outputs)] = outputs[:, :2]
     opinion = second_opinion(model, seen.features, outputs, asks_trees=not is_clear(outputs))
     chosen, chances = answers(directions, blended(scores, *opinion, model["blend"]))
+    # The doubt that is left is shared out evenly, which keeps the order.
+    chances += seen.later * (1 / len(chances) - chances)
     candidates = [
         Candidate(directions[i], float(chance), LOOSE) for i, chance in zip(chosen, chances, strict=True)
     ]

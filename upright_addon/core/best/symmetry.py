@@ -12,6 +12,7 @@ CELLS = 16
 PROBES = 320
 TWIN_GAP = 0.015  # of the radius
 _BLOCK = 32  # probes whose distances the processor's cache holds
+_TWIN_PROBES, _MOST_RANKED = 128, 2000  # ranking more points by height would not spread the probes better
 
 
 def mirrors(normals: np.ndarray) -> np.ndarray:
@@ -88,8 +89,7 @@ def are_twins(shape: Shape, first: np.ndarray, second: np.ndarray, heading: np.n
     else:
         swaps += [-mirrors(unit(first + second)[None])[0]]
     points = shape.points.astype(np.float32)
-    ends, search = np.argsort(points @ first.astype(np.float32)), _Nearest(points)
-    probes = pick(points, ends[np.linspace(0, len(points) - 1, min(len(points), 128)).astype(int)])
+    probes, search = _at_all_heights(points, first), _Nearest(points)
 
     def land_on_points(moved: np.ndarray) -> bool:
         return bool(lengths(moved - points[search.to(moved)]).max() < TWIN_GAP)
@@ -97,3 +97,12 @@ def are_twins(shape: Shape, first: np.ndarray, second: np.ndarray, heading: np.n
     # A few probes at a time, since the first few mostly settle it.
     moves = (probes @ swap.T.astype(np.float32) for swap in swaps)
     return any(all(land_on_points(moved[start::8]) for start in range(min(len(moved), 8))) for moved in moves)
+
+
+def _at_all_heights(points: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """A few of the points, evenly from the lowest to the highest."""
+    heights = points @ up.astype(np.float32)
+    some = np.arange(0, len(points), len(points) // _MOST_RANKED + 1)
+    ranked = some[np.argsort(heights[some])]
+    ranked[[0, -1]] = heights.argmin(), heights.argmax()
+    return pick(points, ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _TWIN_PROBES)).astype(int)])
