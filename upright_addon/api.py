@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .analysis import analyse
+from .blas import one_blas_thread
 from .core.body import Body, without_strays
 from .core.decide import decide
 from .core.options import FRONTS, UP_AXES, Options
@@ -25,6 +26,7 @@ _PLAN_OPTIONS = {"method", "model", "placement", "square_heading", "turn_unsure"
 _PLAN_OPTIONS |= {"face_front", "front", "prepare", "size", "size_of"}
 
 
+@one_blas_thread()
 def find_upright(
     vertices: Any,
     triangles: Any = None,
@@ -47,6 +49,7 @@ def find_upright(
     return result.turned(frame.T / _scale_of(frame))
 
 
+@one_blas_thread()
 def plan_upright(meshes: Iterable[Any], **options: Any) -> list[Plan]:
     """What the button would do to each mesh, with the evidence of all pooled. Nothing is changed.
 

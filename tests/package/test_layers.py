@@ -11,6 +11,7 @@ LAYERS = [
     "version",
     "errors",
     "ending",
+    "blas",
     "core",
     "measure",
     "analysis",

@@ -116,7 +116,8 @@ def test_it_needs_only_what_blender_ships_and_runs_no_text_as_code(archive):
     imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
     shipped = {"blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "mathutils", "numpy", "pxr"}
     foreign = {name.partition(".")[0] for name in imported} - shipped - sys.stdlib_module_names
-    assert foreign <= {"distributed", "scipy"}  # for --scheduler, and for the hull outside Blender
+    # For --scheduler, for the hull outside Blender, and one that is used only where it is installed.
+    assert foreign <= {"distributed", "scipy", "threadpoolctl"}
     assert not {node.id for node in nodes if isinstance(node, ast.Name)} & {"eval", "exec"}
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty
 
+from ...blas import one_blas_thread
 from ...core.options import Status
 from ...errors import ModelFileError
 from . import records
@@ -82,6 +83,7 @@ class Pressing:
             self._job.close()
         self._job = None
 
+    @one_blas_thread()
     def _work(self: Any, context: Any, seconds: float) -> set[Any]:
         """Start or go on with the job for about this long."""
         deadline = time.monotonic() + seconds
