@@ -10,7 +10,6 @@ import numpy as np
 
 from ..core.body import Body, without_strays
 from ..core.vectors import area_vectors, lengths, unit
-from .records import Json
 
 # Towards the faces, edges and corners of a cube: a set that quarter turns leave as it is.
 _DIRECTIONS = unit(np.array([step for step in itertools.product((-1.0, 0, 1), repeat=3) if any(step)]))
@@ -39,14 +38,6 @@ class Landmarks:
             body.vertices[np.linspace(0, len(body.vertices) - 1, _SAMPLES).astype(int)],
             zlib.crc32(triangles.astype(np.int64).tobytes(), len(body.vertices)) if len(triangles) else 0,
         )
-
-    @classmethod
-    def from_json(cls, record: Json) -> Landmarks:
-        extremes, centroid, samples = (np.array(record[key]) for key in ("extremes", "centroid", "samples"))
-        return cls(extremes, centroid, samples, record["topology"])
-
-    def to_json(self) -> Json:
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
 
     @property
     def size(self) -> float:

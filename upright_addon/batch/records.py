@@ -12,20 +12,22 @@ from ..core.hints import Hints
 from ..core.options import Status
 from ..core.plan import Finding, Plan
 from ..core.result import Candidate, Upright
+from .landmarks import Landmarks
 
 Json = dict[str, Any]
 
-_KINDS = {kind.__name__: kind for kind in (Candidate, Finding, Hints, Plan, Upright)}
+_KINDS = {kind.__name__: kind for kind in (Candidate, Finding, Hints, Landmarks, Plan, Upright)}
 
 
 def to_json(value: Any) -> Any:
-    """A finding or a plan, field by field. Whatever JSON lacks is an object that names its kind."""
+    """One of `_KINDS`, field by field. Whatever JSON lacks is an object that names its kind."""
     if type(value) in _KINDS.values():
         # An empty array is its field's default, and most of a candidate's are empty.
         members = {name: to_json(item) for name, item in vars(value).items() if getattr(item, "size", 1)}
         return {"kind": type(value).__name__, "members": members}
     if isinstance(value, np.ndarray):
-        return {"kind": "array", "shape": list(value.shape), "values": value.ravel().tolist()}
+        # Spelling out the numbers, and reading them, took a quarter of the first process's time.
+        return {"kind": "array", "shape": value.shape, "type": value.dtype.str, "hex": value.tobytes().hex()}
     if isinstance(value, Status):
         return {"kind": "Status", "name": value.name}
     if isinstance(value, tuple):
@@ -40,7 +42,7 @@ def from_json(record: Any) -> Any:
     if not isinstance(record, dict):
         return record
     if record["kind"] == "array":
-        return np.array(record["values"]).reshape(record["shape"])
+        return np.frombuffer(bytearray.fromhex(record["hex"]), record["type"]).reshape(record["shape"])
     if record["kind"] == "Status":
         return Status[record["name"]]
     return _KINDS[record["kind"]](**{name: from_json(value) for name, value in record["members"].items()})

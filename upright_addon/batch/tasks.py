@@ -83,7 +83,7 @@ def _survey(task: Task, answer: Json) -> None:
         for body, finding in zip(document.bodies, findings, strict=True)
     ]
     if can_follow:
-        answer["landmarks"] = Landmarks.of(first, unpack_indices(answer["bodies"][0]["strays"])).to_json()
+        answer["landmarks"] = to_json(Landmarks.of(first, unpack_indices(answer["bodies"][0]["strays"])))
     answer["is_kept"] = task.keep(document, read_at)
 
 

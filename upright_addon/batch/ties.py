@@ -39,7 +39,7 @@ class Member:
 
     @cached_property
     def landmarks(self) -> Landmarks:
-        return Landmarks.from_json(self.survey["landmarks"])
+        return from_json(self.survey["landmarks"])
 
     @cached_property
     def result(self) -> Upright | None:

@@ -56,11 +56,12 @@ def frame_about(axis: np.ndarray) -> np.ndarray:
 
 def rotation_to_z(up: np.ndarray) -> np.ndarray:
     """The smallest (3, 3) rotation that takes the unit vector `up` to +Z. A half turn is about X."""
-    x, y, z = up
-    sine = np.hypot(x, y)
+    x, y, z = map(float, up)
+    sine = math.hypot(x, y)
     axis_x, axis_y = (y / sine, -x / sine) if sine > 1e-12 else (1.0, 0.0)
-    cross = np.array([[0, 0, axis_y], [0, 0, -axis_x], [-axis_y, axis_x, 0]])
-    return np.eye(3) + sine * cross + (1 - z) * cross @ cross
+    skew = (1 - z) * axis_x * axis_y
+    rows = [[1 - (1 - z) * axis_y**2, skew, -x], [skew, 1 - (1 - z) * axis_x**2, -y], [x, y, z]]
+    return np.array(rows) + 0.0  # no negative zeros
 
 
 def corner_blocks(vertices: np.ndarray, triangles: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
