@@ -30,6 +30,10 @@ class Task:
         self.source = Source(next(paths), next(paths), next(paths), Kind(request.get("kind", Kind.MODEL)))
         self.options = Options(**request["options"])
         self.with_blender: bool = request.get("with_blender", False)
+        self._key = self.source.key, self.options, request.get("stamp", "")
+        for key, (document, _) in list(_kept.items()):
+            if document.is_the_open_scene and key != self._key:
+                del _kept[key]
 
     def open(self) -> Document:
         if _kept_bytes() > _MOST_KEPT_BYTES:  # before another large file takes memory beside it
@@ -58,10 +62,13 @@ class Task:
         size = _OVERHEAD_BYTES + sum(map(os.path.getsize, (document.path, *geometry_files(document))))
         size += sum(body.vertices.nbytes + body.triangles.nbytes for body in document.bodies)
         _kept[self.source.key, self.options, read_at] = document, size
-        return _kept_bytes() <= _MOST_KEPT_BYTES
+        return not document.is_the_open_scene and _kept_bytes() <= _MOST_KEPT_BYTES
 
     def take_kept(self) -> Document | None:
-        return _kept.pop((self.source.key, self.options, self.request["stamp"]), (None, 0))[0]
+        document, _ = _kept.pop(self._key, (None, 0))
+        if document:
+            document.scratch = self.scratch
+        return document
 
     def require_unchanged(self) -> None:
         if stamp(self.source.path) != self.request["stamp"]:

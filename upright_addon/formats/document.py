@@ -45,8 +45,10 @@ class Document(ABC):
 
     # Where transforms are edited rather than vertices, the written file is read again as a check.
     reads_back = False
-    # Whether it can still be written after other files were opened and its scratch folder was emptied.
+    # Whether it can still be written after its scratch folder was emptied.
     can_be_kept = True
+    # Whether it is Blender's open scene, which any other file may replace.
+    is_the_open_scene = False
     # Whether preparing it puts its own transforms into its vertices, also where it need not move.
     applies_transforms = False
     # The length of one unit of its bodies. A file that declares none is taken to count metres.

@@ -34,7 +34,7 @@ _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # gzip and Zstandard
 
 
 class Blend(ImportedDocument):
-    can_be_kept = False  # it is Blender's open scene
+    is_the_open_scene = True
     applies_transforms = True
 
     def read(self) -> list[Body]:
@@ -43,7 +43,9 @@ class Blend(ImportedDocument):
         self.is_compressed = head.startswith(_COMPRESSED)
         if not self.is_compressed and head != b"BLENDER":
             raise UprightError("is not a .blend file")
-        run_operator(bpy.ops.wm.open_mainfile, filepath=str(self.importable(self.path)), use_scripts=False)
+        readable = self.importable(self.path)
+        self.can_be_kept = readable == self.path
+        run_operator(bpy.ops.wm.open_mainfile, filepath=str(readable), use_scripts=False)
         self._add_references()
         self.mode = bpy.context.object.mode if bpy.context.object else "OBJECT"
         if self.mode == "EDIT":  # a mesh that is being edited has no arrays to read
