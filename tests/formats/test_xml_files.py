@@ -220,3 +220,31 @@ def test_the_number_of_elements_has_a_limit_that_vertices_do_not_count_for(tmp_p
     assert len(read(saved(tmp_path / "a.3mf", package_3mf(model_3mf()))).bodies[0].triangles) == 216
     with pytest.raises(UprightError, match="more than 20 elements"):
         read(saved(tmp_path / "a.dae", dae()))
+
+
+ROW = '<v x="1" y="2e0"/>'
+
+
+@pytest.mark.parametrize(
+    ("inside", "numbers"),
+    [
+        (ROW * 12_000, [1, 2] * 12_000),
+        (f"{ROW}\r\n\t{ROW}<!-- {ROW * 3} -->{ROW}", [1, 2] * 3),
+        (f"{ROW}<![CDATA[{ROW * 3}]]><?note {ROW * 3}?>", [1, 2]),
+        (
+            f"""{ROW * 2}<v y="4" x="3"/><p:v x='5' y="6" z="0"></p:v>{ROW * 2}""",
+            [1, 2, 1, 2, 3, 4, 5, 6, 1, 2, 1, 2],
+        ),
+        (f"{ROW * 2}<other>{ROW * 3}</other>", [1, 2] * 2),
+    ],
+    ids=["long", "comment", "text", "dialects", "another parent"],
+)
+def test_rows_give_the_same_numbers_however_they_are_written(inside, numbers):
+    root = xml_tree.parse_xml(f"<mesh>{inside}</mesh>".encode(), {"v": ("x", "y")})
+    assert list(root.numbers) == numbers
+
+
+def test_a_bad_number_among_plain_rows_is_named_by_its_line():
+    lines = ["<mesh>", *[ROW] * 5, '<v x="1-" y="2"/>', ROW, "</mesh>"]
+    with pytest.raises(UprightError, match="line 7 lacks the numbers x, y"):
+        xml_tree.parse_xml("\n".join(lines).encode(), {"v": ("x", "y")})

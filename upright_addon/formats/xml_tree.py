@@ -13,6 +13,7 @@ from .document import MAX_NESTING
 from .text import Splice, require_text
 
 MAX_XML_ELEMENTS = 2_000_000  # besides vertices and triangles; each takes about 500 bytes of memory
+_LONGEST_RUN = 10_000  # rows whose numbers are read at once
 _START_TAG = re.compile(rb"""<([^\s/>]+)(?:[^>"']|"[^"]*"|'[^']*')*+>""")
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
 
@@ -52,10 +53,10 @@ def parse_xml(data: bytes, rows: Mapping[str, tuple[str, ...]] | None = None) ->
     """For the tags in `rows`, only these attributes are kept, in the `numbers` of the parent."""
     require_text(data[:4], "an XML")
     parser, rows = expat.ParserCreate(), rows or {}
-    path, count = [Element("")], 0
+    path, count, last_row = [Element("")], 0, -1
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        nonlocal count
+        nonlocal count, last_row
         tag = name.rpartition(":")[2]
         if len(path) > MAX_NESTING:
             raise UprightError(f"its XML is nested more than {MAX_NESTING} deep")
@@ -66,6 +67,7 @@ def parse_xml(data: bytes, rows: Mapping[str, tuple[str, ...]] | None = None) ->
                 wanted = f"the numbers {', '.join(rows[tag])}"
                 raise UprightError(f"its <{tag}> in line {parser.CurrentLineNumber} lacks {wanted}") from None
             path.append(_ROW)
+            last_row = parser.CurrentByteIndex
             return
         if (count := count + 1) > MAX_XML_ELEMENTS:
             raise UprightError(f"its XML has more than {MAX_XML_ELEMENTS:,} elements")
@@ -89,7 +91,18 @@ def parse_xml(data: bytes, rows: Mapping[str, tuple[str, ...]] | None = None) ->
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.EntityDeclHandler = text, entity
     try:
-        parser.Parse(data, True)
+        view, parsed = memoryview(data), 0
+        for run in _plain_runs(data, rows):
+            second = data.index(b">", run.start()) + 1
+            parser.Parse(view[parsed:second])
+            parsed = second
+            # Its first row shows that the run is no comment. Calling back for each takes three times as long.
+            if last_row == run.start() and (numbers := _quoted_numbers(data[second : run.end()])):
+                path[-1].numbers.extend(numbers)
+                parser.StartElementHandler = parser.EndElementHandler = None
+                parser.Parse(view[second : run.end()])
+                parser.StartElementHandler, parser.EndElementHandler, parsed = start, end, run.end()
+        parser.Parse(view[parsed:], True)
     except UprightError:
         raise
     except (expat.ExpatError, LookupError, ValueError) as error:  # the last two for unknown encodings
@@ -98,6 +111,22 @@ def parse_xml(data: bytes, rows: Mapping[str, tuple[str, ...]] | None = None) ->
 
 
 _ROW = Element("")  # stands for any element of `rows` while it is open
+
+
+def _plain_runs(data: bytes, rows: Mapping[str, tuple[str, ...]]) -> Iterator[re.Match[bytes]]:
+    """Rows that follow each other, each with just its wanted attributes, in their order."""
+    runs = []
+    for tag, keys in rows.items():
+        row = f"<{tag}" + "".join(rf'\s++{key}="[-+.\deE]++"' for key in keys) + r"\s*+/>"
+        runs.append(rf"{row}(?:\s*+{row}){{1,{_LONGEST_RUN}}}+")
+    return re.finditer("|".join(runs).encode(), data) if runs else iter(())
+
+
+def _quoted_numbers(text: bytes) -> array[float] | None:
+    try:
+        return array("d", map(float, text.split(b'"')[1::2]))
+    except ValueError:
+        return None
 
 
 def start_tag(data: bytes, element: Element) -> re.Match[bytes]:
