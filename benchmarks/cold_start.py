@@ -18,6 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 FILES = 30
+COPIES = 20  # of the folder, for the comparison of one worker with two
 
 # The likeliest stable pose, with the centroid as the centre of mass, since few real meshes are closed.
 TRIMESH_SCRIPT = """
@@ -57,6 +58,17 @@ def compare(label: str, folders: list[Path], output: Path) -> None:
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
+def compare_workers(models: Path, library: Path, output: Path) -> None:
+    for copy in range(COPIES):
+        shutil.copytree(models, library / str(copy))
+    one, two = (
+        timed("-m", "upright_addon", library, "-o", output / jobs, "--jobs", jobs)[0] for jobs in "12"
+    )
+    print(
+        f"\n{COPIES * FILES} files: {one:.1f} s with one worker, {two:.1f} s with two: {one / two:.2f} times"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -80,6 +92,7 @@ def main() -> None:
         print("|---" * 7 + "|")
         compare("One GLB from a cold start", singles, folder / "out")
         compare(f"A folder of {FILES} GLBs", [folder / "all"] * -(-arguments.repeats // 3), folder / "out")
+        compare_workers(folder / "all", folder / "library", folder / "out")
 
 
 if __name__ == "__main__":
