@@ -26,4 +26,4 @@ def test_enabling_loads_none_of_the_analysis():
         "print(sorted(m[14:] for m in sys.modules if m.startswith('upright_addon.') and '.ui' not in m))"
     )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
-    assert "['blender', 'core', 'core.options', 'ending', 'errors', 'version']" in output
+    assert "['blas', 'blender', 'core', 'core.options', 'ending', 'errors', 'version']" in output
