@@ -13,7 +13,7 @@ from other_readers import with_three
 from test_point_files import saved
 
 from upright_addon import UprightError
-from upright_addon.formats import xml_tree
+from upright_addon.formats import collada_meshes, xml_tree
 
 CORE = "http://schemas.microsoft.com/3dmanufacturing"
 PACKAGE = "http://schemas.openxmlformats.org/package/2006"
@@ -248,3 +248,10 @@ def test_a_bad_number_among_plain_rows_is_named_by_its_line():
     lines = ["<mesh>", *[ROW] * 5, '<v x="1-" y="2"/>', ROW, "</mesh>"]
     with pytest.raises(UprightError, match="line 7 lacks the numbers x, y"):
         xml_tree.parse_xml("\n".join(lines).encode(), {"v": ("x", "y")})
+
+
+@pytest.mark.parametrize("count", [0, 1, 100_000])
+def test_a_long_list_of_numbers_is_read_whole(count):
+    values = np.random.default_rng(0).normal(size=count)
+    element = xml_tree.parse_xml(f"<p>\n{words(values).replace(' -', chr(10) + '-')} </p>".encode())
+    assert np.array_equal(collada_meshes.numbers_of(element), values)

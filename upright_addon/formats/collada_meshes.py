@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from urllib.parse import unquote
@@ -15,6 +16,8 @@ from .arrays import skinned, strip_triangles
 from .xml_tree import Element
 
 _ARRAYS = ("float_array", "Name_array", "IDREF_array", "SIDREF_array")
+# Whole words, so many at a time: as strings, all of a large mesh's would take ten times the file's size.
+_PIECE = re.compile(r".{0,100000}\S*", re.DOTALL)
 
 
 class Library:
@@ -86,7 +89,7 @@ class Library:
 
 def numbers_of(element: Element, kind: type = float) -> np.ndarray:
     try:
-        return np.array(element.text.split(), kind)
+        return np.concatenate([np.array(piece[0].split(), kind) for piece in _PIECE.finditer(element.text)])
     except ValueError as error:
         hint = " (numbers need a decimal point, not a comma)" * ("," in str(error))
         raise UprightError(
