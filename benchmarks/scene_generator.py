@@ -187,9 +187,7 @@ class Builder:
         while len(self.things) < 4:
             model, scale = self._draw(random.choice(list(SORTS)))
             vertices, faces = _arrays(model.path)
-            labels = component_labels(len(vertices), np.concatenate([faces[:, :2], faces[:, 1:]]))[
-                faces[:, 0]
-            ]
+            labels = component_labels(len(vertices), faces[:, :2].ravel(), faces[:, 1:].ravel())[faces[:, 0]]
             if not 1 < len(np.unique(labels)) <= MOST_PARTS:
                 continue
             is_fallen, is_renamed = random.random() < 0.6, random.random() < 0.5

@@ -11,8 +11,8 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull, QhullError
 from scipy.spatial.transform import Rotation
 
+from upright_addon.core.groups import component_labels
 from upright_addon.core.vectors import centroids, extent, lengths, sum_by, unit
-from upright_addon.measure.specks import connected_pieces
 
 from . import captures
 from .meshes import NO_TRIANGLES, Mesh, joined, size_of, surface_points
@@ -50,7 +50,7 @@ def closed(mesh: Mesh, _random: Generator) -> Mesh:
     rims = np.stack(np.divmod(edges[uses == 1], len(vertices)), axis=1)
     heights = vertices[:, 2] - vertices[:, 2].min()
     rims = rims[heights[rims].max(axis=1, initial=0) < 0.06 * heights.max()]
-    hole = connected_pieces(len(vertices), *rims.T)
+    hole = component_labels(len(vertices), *rims.T)
     lids = [triangles]
     for first in np.unique(hole[rims]):
         corners = np.flatnonzero(hole == first)

@@ -46,7 +46,7 @@ def test_the_two_ways_to_find_components_agree(seed):
     pairs, groups = np.random.default_rng(seed).integers(300, size=(200, 2)), Groups(300)
     for pair in pairs.tolist():
         groups.join(*pair)
-    labels = component_labels(300, pairs)
+    labels = component_labels(300, *pairs.T)
     assert groups.lists() == [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
 
 

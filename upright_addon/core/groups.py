@@ -32,14 +32,13 @@ class Groups:
         return list(members.values())
 
 
-def component_labels(count: int, pairs: np.ndarray) -> np.ndarray:
-    """For each number below `count`, the lowest one that the (n, 2) `pairs` connect it with."""
+def component_labels(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each of `count` nodes, the lowest node that the links from `first` to `second` join it to."""
     labels = np.arange(count)
-    while True:
-        ends = labels[pairs]
-        ends = ends[ends[:, 0] != ends[:, 1]]
-        if not len(ends):
-            return labels
-        labels[ends.max(axis=1)] = ends.min(axis=1)
-        while not np.array_equal(shorter := labels[labels], labels):
+    while len(apart := np.flatnonzero(first != second)):
+        first, second = first.take(apart), second.take(apart)
+        labels[np.maximum(first, second)] = np.minimum(first, second)
+        while ((shorter := labels.take(labels)) != labels).any():
             labels = shorter
+        first, second = labels.take(first), labels.take(second)
+    return labels

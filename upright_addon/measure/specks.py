@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ..core.groups import component_labels
 from ..core.vectors import extent, lengths, pick, spread_over, used_vertices
 
 PROBES = 6000
@@ -105,7 +106,7 @@ def _stray_cells(
     for starts, ends in itertools.chain(beside, links):
         first, second = piece_at.take(starts), piece_at.take(ends)
         apart = np.flatnonzero((first != second) & (second >= 0))
-        piece = connected_pieces(len(cells), first.take(apart), second.take(apart)).take(piece)
+        piece = component_labels(len(cells), first.take(apart), second.take(apart)).take(piece)
         if not piece.any():
             return np.zeros(len(cells), bool)
         piece_at[cells] = piece
@@ -122,16 +123,3 @@ def _stray_cells(
         if share[chosen & first_cells].sum() <= MOST_DROPPED:
             return chosen
     return np.zeros(len(cells), bool)
-
-
-def connected_pieces(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """For each of `count` nodes, the lowest node that the links from `first` to `second` join it to."""
-    piece = np.arange(count)
-    while len(first):
-        piece[np.maximum(first, second)] = np.minimum(first, second)
-        while ((shorter := piece.take(piece)) != piece).any():
-            piece = shorter
-        first, second = piece.take(first), piece.take(second)
-        apart = np.flatnonzero(first != second)
-        first, second = first.take(apart), second.take(apart)
-    return piece

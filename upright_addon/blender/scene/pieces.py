@@ -142,7 +142,7 @@ class Piece:
             return False
         triangles = self.geometry.instances[0].mesh.triangles
         edges = np.concatenate([triangles[:, :2], triangles[:, 1:]])
-        return not np.ptp(component_labels(self.geometry.vertex_count, edges)[triangles[:, 0]])
+        return not np.ptp(component_labels(self.geometry.vertex_count, *edges.T)[triangles[:, 0]])
 
     def level_area(self, height: float, tolerance: float) -> float:
         """The area of its faces that lie at this height."""

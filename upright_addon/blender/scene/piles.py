@@ -32,7 +32,7 @@ def find_piled(pieces: Sequence[Piece], pairs: np.ndarray) -> np.ndarray:
     amid = np.bincount(ends[holds & crowded[ends[:, ::-1]]], minlength=len(some)) >= CROWD
 
     clusters = defaultdict(list)
-    for index, label in enumerate(component_labels(len(some), ends).tolist()):
+    for index, label in enumerate(component_labels(len(some), *ends.T).tolist()):
         clusters[label].append(index)
     for cluster in clusters.values():
         crowd = [some[index].is_plain for index in cluster if crowded[index]]
