@@ -12,11 +12,11 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from .library import ROOT, scratch_with_bytecode_cache
+
 FILES = 30
 COPIES = 20  # of the folder, for the comparison of one worker with two
 
@@ -78,10 +78,7 @@ def main() -> None:
     if len(models) < FILES:
         parser.error(f"needs {FILES} GLB files")
 
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
+    with scratch_with_bytecode_cache() as folder:
         for index, model in enumerate(models):
             for place in (folder / "all", folder / str(index)):
                 place.mkdir(exist_ok=True)

@@ -6,7 +6,6 @@ Each run is a new process of the command line, on a tumbled chair.
 from __future__ import annotations
 
 import argparse
-import os
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -15,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .library import run, table, write_fine_chair
+from .library import run, scratch_with_bytecode_cache, table, write_fine_chair
 
 SMALL, CAMERAS = 10_000, 300
 OPTIONS = ("--face-front", "--prepare", "--report", "--asset-library")
@@ -87,10 +86,7 @@ def main() -> None:
         "--large", type=int, default=1_000_000, help="triangles or points (default: %(default)s)"
     )
     counts = SMALL, parser.parse_args().large
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
+    with scratch_with_bytecode_cache() as folder:
         with ProcessPoolExecutor(1) as apart:  # a child process inherits this one's peak memory
             list(apart.map(write_all, [folder / str(count) for count in counts], counts))
         table("File", *(f"{count:,} (s)" for count in counts), "Largest process (MB)", "Result")

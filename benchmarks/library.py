@@ -13,6 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,15 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[1]
 SELF_CONTAINED = {".glb", ".obj", ".ply", ".stl"}
 TRIANGLES = (200_000, 1_000_000, 3_000_000, 10_000_000)
+
+
+@contextmanager
+def scratch_with_bytecode_cache() -> Iterator[Path]:
+    """A temporary folder. The processes that are started meanwhile keep their bytecode in it."""
+    with tempfile.TemporaryDirectory() as temporary:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", os.path.join(temporary, "bytecode"))
+        yield Path(temporary)
 
 
 def run(*arguments: object) -> tuple[float, float, str]:
@@ -138,10 +149,7 @@ def main() -> None:
     if not models or arguments.files < 10:
         parser.error("needs some models, and a folder of at least 10 files")
 
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
+    with scratch_with_bytecode_cache() as folder:
         time_folder(models, arguments.files, folder, folder / "report.html")
         if arguments.largest:
             time_large_files(arguments.largest, folder)
