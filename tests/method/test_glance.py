@@ -30,10 +30,8 @@ def test_a_clear_shape_is_settled_with_the_same_answer_and_all_its_alternatives(
     assert all(np.degrees(np.arccos((offered @ c.up).max().clip(max=1))) < 15 for c in full.candidates)
 
 
-@pytest.mark.parametrize(
-    ("family", "form"), [("flower", "clean"), ("chair", "scanned"), ("chair", "sampled")]
-)
-def test_a_soft_shape_or_a_scan_gets_the_full_analysis(family, form):
+@pytest.mark.parametrize(("family", "form"), [("head", "clean"), ("chair", "scanned"), ("chair", "sampled")])
+def test_a_shape_whose_up_is_a_later_axis_or_a_scan_gets_the_full_analysis(family, form):
     quick, full, is_settled = both_ways(family, form)
     assert not is_settled
     assert degrees_between(quick.up, full.up) < 0.01
